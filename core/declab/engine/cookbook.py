@@ -1,0 +1,104 @@
+"""The fast and the published recipes. They see the shape of the data and nothing else of it."""
+
+import math
+from dataclasses import replace
+
+from declab.engine.recipes import Architecture, Recipe, Stage
+from declab.engine.settings import Settings
+
+START = Stage("start", 1)
+
+
+def recipe_for(data_shape: tuple[int, ...], settings: Settings) -> Recipe:
+    """The recipe for data of shape (n, d) or (n, c, h, w), with the settings' own values written in."""
+    recipe = (_fast if settings.recipe == "fast" else _paper)(data_shape, settings)
+    stages = [
+        stage if stage is START else replace(stage, steps=max(1, round(stage.steps * settings.schedule)))
+        for stage in recipe.stages
+        if stage.phase != "pretraining" or settings.pretraining == "scratch"
+    ]
+    last = stages[-1]
+    stages[-1] = replace(last, steps=settings.max_steps or last.steps, rate=settings.learning_rate or last.rate)
+    return replace(
+        recipe,
+        architecture=replace(recipe.architecture, code_size=settings.code_size or recipe.architecture.code_size),
+        stages=tuple(stages),
+        noise=recipe.noise if settings.noise is None else settings.noise,
+        refresh_interval=settings.refresh_interval or recipe.refresh_interval,
+        target=settings.target or recipe.target,
+    )
+
+
+def resolved(data_shape: tuple[int, ...], settings: Settings) -> Settings:
+    """The settings with every value that they leave to the recipe filled in."""
+    recipe = recipe_for(data_shape, settings)
+    return replace(
+        settings,
+        noise=recipe.noise,
+        learning_rate=recipe.stages[-1].rate,
+        refresh_interval=recipe.refresh_interval,
+        max_steps=recipe.stages[-1].steps,
+        target=recipe.target,
+        code_size=recipe.architecture.code_size,
+    )
+
+
+def _fast(data_shape: tuple[int, ...], settings: Settings) -> Recipe:
+    n, images = data_shape[0], len(data_shape) == 4
+    if not images:
+        architecture = Architecture((), (128, 128), 10)
+    elif settings.method == "dec":
+        architecture = Architecture((), (512, 256, 256), 10)
+    else:
+        architecture = Architecture(((16, 4, 1), (32, 4, 1)), (256,), 10)
+    architecture = replace(architecture, hidden_dropout=settings.method == "depict")
+    layers = range(len(architecture.dense) + 1) if settings.method == "dec" else ()
+    stages = (
+        *(Stage("layer", 100, 2e-3, "cycle", level=level) for level in layers),
+        Stage("autoencoder", 2500, 3e-3, "cycle", batch_size=128 if settings.method == "dec" else 64),
+        START,
+        Stage("warm-up", 200, 2e-3, "cycle", decoded=32),
+        Stage("clustering", 2500, 2e-3, "cosine", decoded=16),
+    )
+    return Recipe(
+        architecture,
+        stages,
+        noise=0.1,
+        refresh_interval=max(100, n // 250),
+        start=settings.start,
+        augmentation=1.0 if images and settings.augment else 0.0,
+    )
+
+
+def _paper(data_shape: tuple[int, ...], settings: Settings) -> Recipe:
+    n, images = data_shape[0], len(data_shape) == 4
+    dense = Architecture((), (500, 500, 2000), 10)
+    if settings.method == "dec":
+        stages = (
+            *(Stage("layer", 50_000, 0.1, "tenths", 0.4, 256, level=level, noise=0.2) for level in range(4)),
+            Stage("autoencoder", 100_000, 0.1, "tenths", 0.2, 256),
+            START,
+            Stage("clustering", 20_000, 0.01, batch_size=256),
+        )
+        return Recipe(dense, stages, noise=0.0, refresh_interval=160, optimiser="sgd", scaling="unit power")
+    if settings.method == "dcec":
+        last_padding = int(data_shape[-1] % 8 == 0)
+        network = Architecture(((32, 5, 2), (64, 5, 2), (128, 3, last_padding)), (), 10) if images else dense
+        pretraining = Stage("autoencoder", 200 * math.ceil(n / 256), 1e-3, batch_size=256)
+        clustering = Stage("clustering", 20_000, 1e-3, batch_size=256)
+        return Recipe(network, (pretraining, START, clustering), noise=0.0, refresh_interval=140, scaling="as is")
+    epoch = math.ceil(n / 100)
+    network = replace(
+        Architecture(((50, 4, 0), (50, 5, 2)), (), 10) if images else dense,
+        code_size=max(2, settings.n_clusters),
+        leak=0.01,
+        tanh_code=True,
+        hidden_dropout=True,
+    )
+    stages = (
+        Stage("autoencoder", 4000 * epoch, 1e-4, batch_size=100),
+        START,
+        Stage("warm-up", 1000 * epoch, 1e-4, batch_size=100),
+        Stage("clustering", 4000 * epoch, 1e-4, batch_size=100),
+    )
+    return Recipe(network, stages, noise=0.1, refresh_interval=epoch, target="balanced", scaling="signed")

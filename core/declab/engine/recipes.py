@@ -1,0 +1,74 @@
+"""What a recipe is: a network, stages with their schedules, and the values that settings leave open."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+Phase = Literal["pretraining", "initialisation", "clustering"]
+Task = Literal["layer", "autoencoder", "start", "warm-up", "clustering"]
+
+
+@dataclass(frozen=True)
+class Architecture:
+    convolutions: tuple[tuple[int, int, int], ...]  # (maps, kernel, padding), each of stride 2
+    dense: tuple[int, ...]
+    code_size: int
+    leak: float = 0.0
+    tanh_code: bool = False
+    hidden_dropout: bool = False
+
+    def level_shapes(self, input_shape: tuple[int, ...]) -> list[tuple[int, ...]]:
+        """From the input to z. Convolutions that a small image has no room for are left out."""
+        shapes = [input_shape]
+        for maps, kernel, padding in self.convolutions if len(input_shape) == 3 else ():
+            sides = [(side + 2 * padding - kernel) // 2 + 1 for side in shapes[-1][1:]]
+            if min(sides) < 1:
+                break
+            shapes.append((maps, *sides))
+        return [*shapes, *((width,) for width in (*self.dense, self.code_size))]
+
+
+@dataclass(frozen=True)
+class Stage:
+    task: Task
+    steps: int
+    rate: float = 0.0
+    decay: Literal["constant", "cosine", "cycle", "tenths"] = "constant"
+    plateau: float = 1.0  # for "tenths": the share of the stage between two drops of the rate
+    batch_size: int = 128
+    decoded: int = 256  # how many samples of a batch go through the decoder
+    level: int = 0  # for "layer": which one is trained
+    noise: float | None = None  # a dropout rate that the recipe fixes, whatever the setting
+
+    @property
+    def phase(self) -> Phase:
+        if self.task in ("layer", "autoencoder"):
+            return "pretraining"
+        return "clustering" if self.task == "clustering" else "initialisation"
+
+    @property
+    def title(self) -> str:
+        titles = {"layer": f"pretraining layer {self.level + 1}", "autoencoder": "pretraining"}
+        return titles.get(self.task, "finding the start" if self.task == "start" else self.task)
+
+    def rate_at(self, step: int) -> float:
+        progress = step / self.steps
+        if self.decay == "tenths":
+            return self.rate * 0.1 ** int(progress / self.plateau)
+        if self.decay == "constant":
+            return self.rate
+        ramp = min(1.0, (step + 1) / (0.1 * self.steps if self.decay == "cycle" else 20))
+        return self.rate * ramp * (1 + math.cos(math.pi * progress)) / 2
+
+
+@dataclass(frozen=True)
+class Recipe:
+    architecture: Architecture
+    stages: tuple[Stage, ...]
+    noise: float
+    refresh_interval: int
+    target: str = "sharpened"
+    optimiser: Literal["adam", "sgd"] = "adam"
+    scaling: Literal["background", "unit power", "as is", "signed"] = "background"
+    start: str = "kmeans"
+    augmentation: float = 0.0

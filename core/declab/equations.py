@@ -1,0 +1,69 @@
+"""The formulas, one pure function each. Q is the model's assignment and P its target, both (n, K)."""
+
+import torch
+from torch import Tensor
+
+
+def squared_distances(z: Tensor, centroids: Tensor) -> Tensor:
+    """‖z_i − μ_j‖² for codes (n, d) and centroids (K, d)."""
+    return (z[:, None, :] - centroids[None, :, :]).square().sum(dim=2)
+
+
+def log_kernel(squared_distance: Tensor, alpha: float) -> Tensor:
+    """log (1 + d²/α)^(−(α+1)/2). The power itself underflows when α is large."""
+    return -(alpha + 1) / 2 * torch.log1p(squared_distance / alpha)
+
+
+def log_soft_assignment(z: Tensor, centroids: Tensor, alpha: float = 1.0) -> Tensor:
+    return log_kernel(squared_distances(z, centroids), alpha).log_softmax(dim=1)
+
+
+def soft_assignment(z: Tensor, centroids: Tensor, alpha: float = 1.0) -> Tensor:
+    """q_ij ∝ (1 + ‖z_i − μ_j‖²/α)^(−(α+1)/2)"""
+    return log_soft_assignment(z, centroids, alpha).exp()
+
+
+def log_softmax_assignment(z: Tensor, theta: Tensor) -> Tensor:
+    """log q_ij = log softmax_j(θ_jᵀ z_i)"""
+    return (z @ theta.T).log_softmax(dim=1)
+
+
+def cluster_frequencies(q: Tensor) -> Tensor:
+    """f_j = Σ_i q_ij, kept above zero so that an empty cluster can be divided by."""
+    return q.sum(dim=0).clamp_min(torch.finfo(q.dtype).tiny ** 0.5)
+
+
+def sharpened_target(q: Tensor, prior: Tensor | None = None) -> Tensor:
+    """p_ij ∝ q_ij² / f_j, times u_j if prior cluster sizes u are given."""
+    return _normalise_rows(q.square() / _crowding(q, prior))
+
+
+def balanced_target(q: Tensor, prior: Tensor | None = None) -> Tensor:
+    """p_ij ∝ q_ij / √f_j, times √u_j if prior cluster sizes u are given."""
+    return _normalise_rows(q / _crowding(q, prior).sqrt())
+
+
+def kl_divergence_from_log(p: Tensor, log_q: Tensor) -> Tensor:
+    return (torch.xlogy(p, p) - torch.where(p > 0, p * log_q, 0.0)).sum(dim=1).mean()
+
+
+def kl_divergence(p: Tensor, q: Tensor) -> Tensor:
+    """KL(P‖Q) = mean_i Σ_j p_ij log(p_ij / q_ij)"""
+    return kl_divergence_from_log(p, torch.where(p > 0, q, 1.0).log())
+
+
+def kernel_pulls(z: Tensor, centroids: Tensor, p: Tensor, alpha: float = 1.0) -> Tensor:
+    """(α+1)/α · (1 + ‖z_i − μ_j‖²/α)⁻¹ (p_ij − q_ij)(μ_j − z_i), as (n, K, d).
+
+    With L the KL summed over rows, the sum over j is −∂L/∂z_i and the sum over i is ∂L/∂μ_j.
+    """
+    strength = (alpha + 1) / (alpha + squared_distances(z, centroids)) * (p - soft_assignment(z, centroids, alpha))
+    return strength[:, :, None] * (centroids[None, :, :] - z[:, None, :])
+
+
+def _crowding(q: Tensor, prior: Tensor | None) -> Tensor:
+    return cluster_frequencies(q) if prior is None else cluster_frequencies(q) / prior
+
+
+def _normalise_rows(weights: Tensor) -> Tensor:
+    return weights / weights.sum(dim=1, keepdim=True)

@@ -1,0 +1,9 @@
+"""DCEC (Guo, Liu, Zhu and Yin, 2017): the decoder stays, and the loss is reconstruction + γ·KL(P‖Q)."""
+
+from declab.engine.settings import Settings
+from declab.methods.base import Method
+
+
+class Dcec(Method):
+    def weight(self, term: str, settings: Settings) -> float:
+        return 1.0 if term == "reconstruction" else settings.gamma

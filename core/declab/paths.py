@@ -1,0 +1,15 @@
+"""Where the app's files and the downloads live."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries app.py, pages and assets inside the package; a checkout has them at its top.
+APP_ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parents[1]
+ASSETS = APP_ROOT / "assets"
+
+
+def download_folder() -> Path:
+    return Path(os.environ.get("DECLAB_DATA") or user_cache_path("declab"))
