@@ -1,0 +1,1 @@
+"""Built-in sets and users' files, all into one Dataset."""

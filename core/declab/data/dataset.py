@@ -1,0 +1,105 @@
+"""The one form in which all data reaches the engine and the pages."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from declab.data.preparation import ImagePreparation, Preparation
+from declab.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    x: NDArray[Any]  # (n, c, h, w) float16 in [0, 1], or (n, d) float32 standardised
+    preparation: Preparation
+    ids: pd.Series  # text, one per sample
+    metadata: pd.DataFrame  # text columns, never shown to the network
+    label_column: str | None = None
+    name: str = "data"
+    notes: tuple[str, ...] = ()  # what was resized, filled in or left out
+    originals: Sequence[bytes] | None = None  # a larger JPEG of each image file
+    origin: dict[str, Any] = field(default_factory=dict)  # the arguments of `load_dataset` that give this set
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    @property
+    def is_images(self) -> bool:
+        return isinstance(self.preparation, ImagePreparation)
+
+    @property
+    def summary(self) -> str:
+        if not self.is_images:
+            return f"{len(self):,} rows of {self.x.shape[1]:,} features"
+        _, channels, height, width = self.x.shape
+        return f"{len(self):,} {'grey' if channels == 1 else 'colour'} images of {width}×{height}"
+
+    @cached_property
+    def classes(self) -> tuple[NDArray[np.int64], list[str]] | None:
+        """The true labels, for scores and colours only."""
+        return None if self.label_column is None else self.categories(self.label_column)
+
+    def categories(self, column: str) -> tuple[NDArray[np.int64], list[str]]:
+        """Each sample's index into the column's values, -1 where empty. Case and outer spaces do not count."""
+        text = self.metadata[column].str.strip()
+        codes, _ = pd.factorize(text.str.lower().where(text != ""))
+        names = text[codes >= 0].groupby(codes[codes >= 0]).first()
+        numbers = pd.to_numeric(names, errors="coerce")
+        order = np.argsort((names if numbers.isna().any() else numbers).to_numpy(), kind="stable")
+        return np.append(np.argsort(order), -1)[codes], names.iloc[order].tolist()
+
+    def labelled_by(self, column: str | None) -> "Dataset":
+        return replace(self, label_column=column and find_column(column, self.metadata.columns))
+
+    def cut(self, classes: Sequence[str] = (), size: int | None = None) -> "Dataset":
+        """Only these classes, and a fixed random choice of at most `size` samples, in their order."""
+        keep = np.arange(len(self))
+        if classes:
+            codes, names = self.classes or (keep, [])
+            if unknown := [name for name in classes if name not in names]:
+                raise InputError(f"it has no class {listing(unknown)}. Its classes are {listing(names, 12) or 'none'}.")
+            keep = keep[np.isin(codes, [names.index(name) for name in classes])]
+        if size is not None and size < len(keep):
+            keep = np.sort(np.random.default_rng(0).permutation(keep)[: max(size, 0)])
+        if len(keep) == len(self):
+            return self
+        return replace(
+            self,
+            x=self.x[keep],
+            ids=self.ids.iloc[keep].reset_index(drop=True),
+            metadata=self.metadata.iloc[keep].reset_index(drop=True),
+            originals=self.originals and [self.originals[index] for index in keep],
+        )
+
+    def check_trainable(self) -> None:
+        if len(self) < 2:
+            raise InputError(f"it has {len(self)} sample, and clustering needs at least 2.")
+        if all((chunk == self.x[0]).all() for chunk in np.array_split(self.x, 1 + len(self) // 1000)):
+            raise InputError("all its samples are the same, so there is nothing to cluster.")
+
+
+def row_numbers(n: int) -> pd.Series:
+    """The ids of samples that bring none: their positions, from 0."""
+    return pd.Series(np.arange(n)).astype("str")
+
+
+def column_key(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+def find_column(name: str, columns: Iterable[str]) -> str:
+    columns = list(columns)
+    matches = [name] if name in columns else [column for column in columns if column_key(column) == column_key(name)]
+    if not matches:
+        raise InputError(f"it has no column {name!r}. Its columns are {listing(columns, 12) or 'none'}.")
+    return matches[0]
+
+
+def listing(names: Sequence[str], most: int = 5) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(repr(str(name)) for name in names[:most]) + rest

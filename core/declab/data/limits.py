@@ -1,0 +1,19 @@
+"""How much input is accepted. docs/data.md states these."""
+
+from declab.errors import InputError
+
+MAX_SAMPLES = 2_000_000
+MAX_IMAGES = 200_000
+MAX_COLUMNS = 50_000
+MAX_VALUES = 250_000_000  # samples × values per sample, as the network sees them
+MAX_FILE_BYTES = 2_000_000_000  # a table or an array, unpacked
+MAX_ZIP_BYTES = 20_000_000_000  # a ZIP of images, unpacked
+MAX_IMAGE_BYTES = 500_000_000
+MAX_IMAGE_PIXELS = 80_000_000
+IMAGE_SIZE = 32  # the longer side that the network sees, unless the user chooses
+IMAGE_SIZES = range(8, 129)
+
+
+def within(amount: int, limit: int, what: str) -> None:
+    if amount > limit:
+        raise InputError(f"it has {amount:,} {what}, and the limit is {limit:,}.")
