@@ -73,8 +73,12 @@ class Dataset:
             x=self.x[keep],
             ids=self.ids.iloc[keep].reset_index(drop=True),
             metadata=self.metadata.iloc[keep].reset_index(drop=True),
-            originals=self.originals and [self.originals[index] for index in keep],
+            originals=self.originals and [self.originals[index] for index in keep.tolist()],
         )
+
+    def check_clusters(self, k: int) -> None:
+        if k > len(self):
+            raise InputError(f"{self.name}: it has {len(self):,} samples, too few for {k} clusters. Lower K.")
 
     def check_trainable(self) -> None:
         if len(self) < 2:

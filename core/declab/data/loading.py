@@ -58,7 +58,9 @@ def load_dataset(
             dataset.check_trainable()
     options = {"label_column": label_column, "roles": roles and dict(roles), "metadata": metadata and str(metadata)}
     origin = {"source": str(source), **options, "image_size": image_size, "classes": list(classes), "size": size}
-    return replace(dataset, name=path.name or str(path), origin={name: value for name, value in origin.items() if value})
+    return replace(
+        dataset, name=path.name or str(path), origin={name: value for name, value in origin.items() if value}
+    )
 
 
 def read_table_file(path: Path) -> sheets.Table:
@@ -77,7 +79,7 @@ def naming(path: Path) -> Iterator[None]:
     except InputError as error:
         raise InputError(f"{path.name or path}: {error}") from error
     except OSError as error:
-        raise InputError(f"{path.name or path}: it cannot be read ({error.strerror or error}).") from error
+        raise InputError(f"{path.name or path}: it cannot be used ({error.strerror or error}).") from error
 
 
 def _image_files(path: Path, image_size: int | None, like: Preparation | None, find_table: bool) -> Dataset:

@@ -38,12 +38,16 @@ def join_metadata(dataset: Dataset, table: Table, table_name: str) -> Dataset:
     problems = {"match no image": images == _NONE, "match several images": images == _SEVERAL, "repeat one": repeated}
     for problem, rows in problems.items():
         if rows.any():
-            notes.append(f"Left out {rows.sum():,} of its rows that {problem}: {listing(cells[key][rows].tolist(), 20)}.")
+            notes.append(
+                f"Left out {rows.sum():,} of its rows that {problem}: {listing(cells[key][rows].tolist(), 20)}."
+            )
     if bare := dataset.ids.drop(images[used]).tolist():
         notes.append(f"{len(bare):,} images have no row in it: {listing(bare)}.")
     label = next((name for name, role in column_roles(joined).items() if role == "label"), None)
     metadata = pd.concat([dataset.metadata, joined], axis=1)
-    return replace(dataset, metadata=metadata, label_column=dataset.label_column or label, notes=(*dataset.notes, *notes))
+    return replace(
+        dataset, metadata=metadata, label_column=dataset.label_column or label, notes=(*dataset.notes, *notes)
+    )
 
 
 class _NameIndex:

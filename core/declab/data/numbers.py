@@ -35,7 +35,9 @@ def read_numbers(table: pd.DataFrame) -> NDArray[np.float64]:
     for position, (name, cells) in enumerate(table.items()):
         values[:, position] = _read_column(name, cells, marks)
         if (infinite := np.isinf(values[:, position])).any():
-            raise InputError(f"column {name!r} is infinite in row {table.index[infinite.argmax()]}. Correct or empty it.")
+            raise InputError(
+                f"column {name!r} is infinite in row {table.index[infinite.argmax()]}. Correct or empty it."
+            )
     return values
 
 

@@ -18,8 +18,8 @@ _PREVIEW = 128
 
 @dataclass(frozen=True)
 class Picture:
-    colour: NDArray[np.float32]  # (h, w, 1 or 3), multiplied by the opacity; 8-bit values divided by 255
-    opacity: NDArray[np.float32] | None  # (h, w, 1), if any of the image is see-through
+    colour: NDArray[Any]  # (h, w, 1 or 3), multiplied by the opacity; 8-bit values divided by 255
+    opacity: NDArray[Any] | None  # (h, w, 1), if any of the image is see-through
     deep: bool  # more than 8 bits, so the values are the file's own
     peak: float
     size: tuple[int, int]  # the file's height and width
@@ -35,6 +35,7 @@ def read_picture(content: bytes, height: int, width: int) -> Picture:
     image = _open(content)
     size, pages = _upright_size(image), getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
     deep = _deep_pixels(image, content)
+    fitted: NDArray[Any]
     if deep is None:
         image.draft(None, (2 * _PREVIEW, 2 * _PREVIEW))
         ImageOps.exif_transpose(image, in_place=True)

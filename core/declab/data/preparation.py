@@ -45,7 +45,9 @@ class TablePreparation:
         x = np.empty(values.shape, dtype=np.float32)
         for start in range(0, len(x), 10_000):
             rows = values[start : start + 10_000]
-            x[start : start + 10_000] = ((np.where(np.isnan(rows), self.fill, rows) - self.centre) / spread).clip(-1e6, 1e6)
+            x[start : start + 10_000] = ((np.where(np.isnan(rows), self.fill, rows) - self.centre) / spread).clip(
+                -1e6, 1e6
+            )
         return x
 
     def restore(self, x: NDArray[Any]) -> NDArray[np.float64]:

@@ -8,8 +8,8 @@ from PIL import Image
 
 
 def frame_for(height: float, width: float, longest: int) -> tuple[int, int]:
-    """The same shape, shrunk until its longer side is at most `longest`."""
-    factor = min(1.0, longest / max(height, width))
+    """The same shape, with its longer side from 16 to `longest`. Below 16 pixels, any shift would blur the picture."""
+    factor = min(longest, max(16, height, width)) / max(height, width)
     return max(1, round(height * factor)), max(1, round(width * factor))
 
 

@@ -46,7 +46,9 @@ def _guess(name: str, cells: pd.Series, numeric: bool, first: bool) -> str:
     label_name = phrase in _LABEL_NAMES or last in _LABEL_WORDS or phrase in ("class id", "label id", "cluster id")
     if label_name and cells.nunique() <= min(_MOST_CLASSES, max(2, len(cells) / 2)) and (not numeric or _whole(cells)):
         return "label"
-    named_id = last in _ID_WORDS or "".join(words[:1]) == "id" or (phrase in _ID_NAMES and (not numeric or _whole(cells)))
+    named_id = (
+        last in _ID_WORDS or "".join(words[:1]) == "id" or (phrase in _ID_NAMES and (not numeric or _whole(cells)))
+    )
     if named_id or (first and not numeric) or (numeric and _counts_rows(cells, first)):
         return "id" if cells.is_unique and not is_empty(cells).any() else "metadata"
     describes = phrase in _DESIGN_NAMES or "".join(words[:1]) == "metadata"

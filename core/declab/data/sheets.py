@@ -50,7 +50,9 @@ def frame_table(frame: pd.DataFrame) -> Table:
     """An index that says more than the position becomes a column, and so can be the id."""
     if not frame.index.equals(pd.RangeIndex(len(frame))):
         frame = frame.reset_index(allow_duplicates=True, names=[name or "index" for name in frame.index.names])
-    return Table(frame.set_axis(_distinct([str(name) for name in frame.columns]), axis=1).set_axis(range(1, len(frame) + 1)))
+    return Table(
+        frame.set_axis(_distinct([str(name) for name in frame.columns]), axis=1).set_axis(range(1, len(frame) + 1))
+    )
 
 
 def _excel_grid(content: bytes) -> Table:
@@ -82,7 +84,9 @@ def _text_grid(content: bytes) -> Table:
     grid = arrow_csv.read_csv(
         pa.BufferReader((text or "\n").encode()),
         arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 24),
-        arrow_csv.ParseOptions(separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside),
+        arrow_csv.ParseOptions(
+            separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+        ),
         arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     ).to_pandas()
     grid.index = pd.RangeIndex(1, len(grid) + len(uneven) + 1).difference(list(uneven))

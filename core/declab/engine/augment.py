@@ -1,4 +1,4 @@
-"""A random affine map for each image of a batch."""
+"""A random affine map, and perhaps a gentle bend, for each image of a batch."""
 
 from functools import lru_cache
 
@@ -8,22 +8,25 @@ from torch import Tensor
 from torch.nn import functional as F
 
 # Largest turn (radians), shear, log zoom of each axis, and shift along each axis (as a share of half a side).
-_REACH = np.array([0.2, 0.15, 0.12, 0.12, 0.16, 0.16], dtype=np.float32)
+_REACH = np.array([0.2, 0.15, 0.12, 0.12, 0.16, 0.16])
 
 
-def warp(images: Tensor, generator: np.random.Generator, strength: float) -> Tensor:
+def warp(images: Tensor, generator: np.random.Generator, bend: float = 0.0) -> Tensor:
     n, _, height, width = images.shape
-    draws = generator.uniform(-strength, strength, (6, n)).astype(np.float32) * _REACH[:, None]
-    turn, shear, zoom_x, zoom_y, shift_x, shift_y = draws
+    turn, shear, zoom_x, zoom_y, shift_x, shift_y = generator.uniform(-1, 1, (6, n)) * _REACH[:, None]
     x_row = [np.exp(zoom_x) * np.cos(turn), shear - np.sin(turn), shift_x]
     y_row = [np.sin(turn), np.exp(zoom_y) * np.cos(turn), shift_y]
-    maps = torch.from_numpy(np.stack(x_row + y_row, axis=1)).to(images.device)  # (n, 6)
-    # One matrix product; affine_grid gives the same grid 25 times more slowly.
-    grid = (maps.view(-1, 3) @ _pixel_centres(height, width, images.device)).view(n, 2, height, width)
+    affine = np.stack(x_row + y_row, axis=1).reshape(2 * n, 3)
+    maps = np.hstack([affine, generator.uniform(-bend, bend, (2 * n, 8))]).astype(np.float32)
+    # One matrix product; affine_grid alone takes many times as long.
+    grid = (torch.from_numpy(maps).to(images.device) @ _basis(height, width, images.device)).view(n, 2, height, width)
     return F.grid_sample(images, grid.permute(0, 2, 3, 1), padding_mode="zeros", align_corners=False)
 
 
 @lru_cache(maxsize=4)
-def _pixel_centres(height: int, width: int, device: torch.device) -> Tensor:
+def _basis(height: int, width: int, device: torch.device) -> Tensor:
+    """(11, pixels): x, y and 1 for the affine map, then eight slow waves for the bend."""
     y, x = torch.meshgrid(*((2 * torch.arange(side) + 1) / side - 1 for side in (height, width)), indexing="ij")
-    return torch.stack([x, y, torch.ones_like(x)]).flatten(1).to(device)
+    across, down = ([(torch.pi * axis).sin(), (torch.pi * axis).cos()] for axis in (x, y))
+    waves = [*across, *down, *(a * b for a in across for b in down)]
+    return torch.stack([x, y, torch.ones_like(x), *waves]).flatten(1).to(device)

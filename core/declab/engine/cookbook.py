@@ -25,7 +25,9 @@ def recipe_for(data_shape: tuple[int, ...], settings: Settings) -> Recipe:
         stages=tuple(stages),
         noise=recipe.noise if settings.noise is None else settings.noise,
         refresh_interval=settings.refresh_interval or recipe.refresh_interval,
+        gamma=recipe.gamma if settings.gamma is None else settings.gamma,
         target=settings.target or recipe.target,
+        start=settings.start or recipe.start,
     )
 
 
@@ -35,39 +37,65 @@ def resolved(data_shape: tuple[int, ...], settings: Settings) -> Settings:
     return replace(
         settings,
         noise=recipe.noise,
+        gamma=recipe.gamma,
         learning_rate=recipe.stages[-1].rate,
         refresh_interval=recipe.refresh_interval,
         max_steps=recipe.stages[-1].steps,
         target=recipe.target,
+        start=recipe.start,
         code_size=recipe.architecture.code_size,
     )
 
 
 def _fast(data_shape: tuple[int, ...], settings: Settings) -> Recipe:
-    n, images = data_shape[0], len(data_shape) == 4
-    if not images:
-        architecture = Architecture((), (128, 128), 10)
-    elif settings.method == "dec":
-        architecture = Architecture((), (512, 256, 256), 10)
-    else:
-        architecture = Architecture(((16, 4, 1), (32, 4, 1)), (256,), 10)
-    architecture = replace(architecture, hidden_dropout=settings.method == "depict")
-    layers = range(len(architecture.dense) + 1) if settings.method == "dec" else ()
+    recipe = (_fast_images if len(data_shape) == 4 else _fast_table)(data_shape, settings)
+    architecture = replace(recipe.architecture, hidden_dropout=settings.method == "depict")
+    depth = len(architecture.dense) + 1 if settings.method == "dec" else 0
+    layers = (Stage("layer", recipe.stages[0].steps // 25, 2e-3, "cycle", level=level) for level in range(depth))
+    return replace(recipe, architecture=architecture, stages=(*layers, *recipe.stages), start="graph", gamma=1.0)
+
+
+def _fast_images(data_shape: tuple[int, ...], settings: Settings) -> Recipe:
+    size = min(7.0, max(0.25, data_shape[0] / 10_000))
+    dense = settings.method == "dec"
+    pretraining, clustering = (
+        _round((2500 if dense else 2000) * size**0.2),
+        _round((5500 if dense else 2500) * size**0.5),
+    )
     stages = (
-        *(Stage("layer", 100, 2e-3, "cycle", level=level) for level in layers),
-        Stage("autoencoder", 2500, 3e-3, "cycle", batch_size=128 if settings.method == "dec" else 64),
+        Stage("autoencoder", pretraining, 3e-3, "cycle", batch_size=128 if dense else 64),
         START,
-        Stage("warm-up", 200, 2e-3, "cycle", decoded=32),
-        Stage("clustering", 2500, 2e-3, "cosine", decoded=16),
+        Stage("warm-up", 200, 2e-3, "cycle", decoded=16),
+        Stage("clustering", clustering, 2e-3 if dense else 4e-3, "cosine", decoded=16, focus=0.0 if dense else 0.3),
     )
     return Recipe(
-        architecture,
+        Architecture((), (512, 512, 256), 16)
+        if dense
+        else Architecture(((16, 4, 1), (32, 4, 1), (64, 3, 1)), (128,), 16),
         stages,
-        noise=0.1,
-        refresh_interval=max(100, n // 250),
-        start=settings.start,
-        augmentation=1.0 if images and settings.augment else 0.0,
+        noise=0.1 if dense else 0.05,
+        refresh_interval=_round(clustering / 20),
+        augment=settings.augment,
+        bend=0.04 if dense else 0.0,  # a dense network has no tolerance of small shifts built in
     )
+
+
+def _fast_table(data_shape: tuple[int, ...], settings: Settings) -> Recipe:
+    n, features = data_shape
+    steps = _round(min(2000, max(400, 20 * n**0.5)))
+    width = 128 if features <= 64 else 256
+    stages = (
+        Stage("autoencoder", steps, 3e-3, "cycle"),
+        START,
+        Stage("warm-up", steps // 2, 3e-3, "cycle"),
+        Stage("clustering", steps, 3e-4, "cosine"),
+    )
+    noise = 0.05 if features >= 10 else 0.0  # dropping one of a few features leaves too little
+    return Recipe(Architecture((), (width, width), 10), stages, noise=noise, refresh_interval=_round(steps / 10))
+
+
+def _round(steps: float) -> int:
+    return 10 * round(steps / 10)
 
 
 def _paper(data_shape: tuple[int, ...], settings: Settings) -> Recipe:

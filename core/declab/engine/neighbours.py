@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
+from sklearn.utils.extmath import randomized_svd
 
 
 def neighbour_index(points: NDArray[Any], k: int) -> NearestNeighbors:
@@ -19,14 +20,19 @@ def neighbour_graph(points: NDArray[Any], k: int) -> sparse.csr_matrix:
     return sparse.csr_matrix(directed + directed.T)
 
 
-def cluster_links(graph: sparse.csr_matrix, labels: NDArray[Any]) -> NDArray[np.float64]:
-    """(K, K): the share of the graph's weight that runs between each pair of clusters."""
-    members = sparse.csr_matrix((np.ones(len(labels)), (np.arange(len(labels)), labels)))
-    return np.asarray((members.T @ graph @ members).toarray() / graph.sum())
+def cluster_links(graph: sparse.csr_matrix, labels: NDArray[Any], k: int) -> NDArray[np.float64]:
+    """(k, k): the share of the graph's weight that runs between each pair of clusters."""
+    labels = labels.astype(np.int64)
+    pairs = np.repeat(labels * k, np.diff(graph.indptr)) + labels[graph.indices]
+    return np.asarray(np.bincount(pairs, graph.data, k * k).reshape(k, k) / graph.data.sum())
 
 
-def crossing(graph: sparse.csr_matrix, labels: NDArray[Any]) -> float:
-    """The weight that runs between clusters, over that between random clusters of the same sizes: 0 to about 1."""
-    links = cluster_links(graph, labels)
-    by_chance = 1 - np.square(links.sum(axis=0)).sum()
-    return max(0.0, float((1 - np.trace(links)) / by_chance)) if by_chance > 1e-12 else 1.0
+def main_directions(x: NDArray[Any], most: int = 50) -> NDArray[np.float32]:
+    """Samples as vectors, on their leading principal components if they have more values than that."""
+    flat = x.reshape(len(x), -1)
+    if flat.shape[1] <= most or len(flat) <= most:
+        return np.asarray(flat, dtype=np.float32)
+    sample = flat[np.random.default_rng(0).permutation(len(flat))[:5000]].astype(np.float32)
+    centre = sample.mean(axis=0)
+    axes = randomized_svd(sample - centre, most, n_iter=3, random_state=0)[2].T
+    return np.concatenate([(chunk - centre) @ axes for chunk in np.array_split(flat, 1 + len(flat) // 5000)])

@@ -28,9 +28,14 @@ class Autoencoder(nn.Module):
         for level, (below, above) in enumerate(zip(self.shapes, self.shapes[1:], strict=False)):
             if len(above) == 3:
                 _, kernel, padding = architecture.convolutions[level]
-                rest = [side - (2 * (out - 1) - 2 * padding + kernel) for side, out in zip(below[1:], above[1:], strict=True)]
+                rest = [
+                    side - (2 * (out - 1) - 2 * padding + kernel)
+                    for side, out in zip(below[1:], above[1:], strict=True)
+                ]
                 self.down.append(nn.Conv2d(below[0], above[0], kernel, 2, padding, device="meta"))
-                self.up.append(nn.ConvTranspose2d(above[0], below[0], kernel, 2, padding, (rest[0], rest[1]), device="meta"))
+                self.up.append(
+                    nn.ConvTranspose2d(above[0], below[0], kernel, 2, padding, (rest[0], rest[1]), device="meta")
+                )
             else:
                 self.down.append(nn.Linear(math.prod(below), above[0], device="meta"))
                 self.up.append(nn.Linear(above[0], math.prod(below), device="meta"))

@@ -3,7 +3,10 @@
 `torch.optim.Optimizer` takes a second to import its compiler and nests its state; a checkpoint wants flat tensors.
 """
 
+from typing import Any
+
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.optim.adam import adam
 from torch.optim.sgd import sgd
@@ -38,10 +41,10 @@ class Optimiser:
                     lr=rate, weight_decay=0, dampening=0, nesterov=False, maximize=False,
                 )  # fmt: skip
 
-    def load(self, state: dict[str, Tensor]) -> None:
+    def load(self, state: dict[str, NDArray[Any]]) -> None:
         for key, value in state.items():
             slot, name = key.split(".", 1)
-            self._slots(slot, [name])[0].copy_(value)
+            self._slots(slot, [name])[0].copy_(torch.tensor(value))
 
     def _slots(self, slot: str, names: list[str]) -> list[Tensor]:
         for name in names:

@@ -47,7 +47,7 @@ class Dropout:
         return x * mask.view(x.shape)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=32)
 def _epoch_order(seed: int, stage: int, epoch: int, n: int) -> NDArray[np.int64]:
     return np.random.default_rng([seed, _ORDER, stage, epoch]).permutation(n)
 

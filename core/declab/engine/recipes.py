@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 Phase = Literal["pretraining", "initialisation", "clustering"]
@@ -27,6 +28,13 @@ class Architecture:
             shapes.append((maps, *sides))
         return [*shapes, *((width,) for width in (*self.dense, self.code_size))]
 
+    def encoder_weights(self, input_shape: tuple[int, ...]) -> int:
+        shapes = self.level_shapes(input_shape)
+        return sum(
+            above[0] * (1 + (below[0] * self.convolutions[level][1] ** 2 if len(above) == 3 else math.prod(below)))
+            for level, (below, above) in enumerate(pairwise(shapes))
+        )
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -37,6 +45,7 @@ class Stage:
     plateau: float = 1.0  # for "tenths": the share of the stage between two drops of the rate
     batch_size: int = 128
     decoded: int = 256  # how many samples of a batch go through the decoder
+    focus: float = 0.0  # half of each batch is drawn from this least confident share of the samples
     level: int = 0  # for "layer": which one is trained
     noise: float | None = None  # a dropout rate that the recipe fixes, whatever the setting
 
@@ -71,4 +80,6 @@ class Recipe:
     optimiser: Literal["adam", "sgd"] = "adam"
     scaling: Literal["background", "unit power", "as is", "signed"] = "background"
     start: str = "kmeans"
-    augmentation: float = 0.0
+    gamma: float = 0.1
+    augment: bool = False
+    bend: float = 0.0  # the reach of a smooth distortion on top of the affine map

@@ -1,7 +1,7 @@
 """The one table of settings. Widgets, links, the command line, estimators and saved runs all read it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal
@@ -51,8 +51,8 @@ class Settings:
         float, 0, 1, affects="live",
     )  # fmt: skip
     noise: float | None = _setting(None, "Noise", "Dropout on the trained pathway.", float, 0, 0.9, affects="live")
-    gamma: float = _setting(
-        0.1, "γ", "Weight of KL(P‖Q) beside the reconstruction loss.",
+    gamma: float | None = _setting(
+        None, "γ", "Weight of KL(P‖Q) beside the reconstruction loss.",
         float, 0, 100, affects="live", methods=("dcec",), why_not="Only DCEC weighs KL against reconstruction.",
     )  # fmt: skip
     learning_rate: float | None = _setting(
@@ -73,9 +73,9 @@ class Settings:
         None, "Prior sizes", "Expected relative cluster sizes, K numbers in any order, such as 5,3,1. Equal if empty.",
         tuple, affects="start", methods=("depict",), why_not="Only DEPICT has a prior on cluster sizes.",
     )  # fmt: skip
-    start: str = _setting(
-        "graph", "Start", "Where the first clusters come from: the codes' neighbour graph, or k-means on the codes.",
-        str, choices=("graph", "kmeans"), affects="start", fast_only=True,
+    start: str | None = _setting(
+        None, "Start", "Where the first clusters come from: the neighbour graph, or k-means on the codes.",
+        str, choices=("graph", "kmeans"), affects="start",
     )  # fmt: skip
     augment: bool = _setting(
         True, "Augmentation", "Train on slightly shifted, turned and scaled images.", bool, fast_only=True
@@ -105,13 +105,16 @@ class Settings:
     def with_values(self, values: Mapping[str, Any]) -> "Settings":
         return replace(self, **{name: checked(name, value) for name, value in values.items()})
 
+    def after(self, changes: Iterable["Change"]) -> "Settings":
+        return self.with_values({change.name: change.value for change in changes if change.name in SPECS})
+
     def why_not(self, name: str) -> str:
         """Why a setting has no effect on this run; empty if it has one."""
         spec = SPECS[name]
         if self.method not in spec.methods:
             return spec.why_not
         if spec.fast_only and self.recipe != "fast":
-            return "The paper recipe starts from k-means and does not augment."
+            return "The paper recipe does not augment."
         return ""
 
     def non_default(self) -> dict[str, Any]:
@@ -136,6 +139,11 @@ class Change:
     step: int
     name: str
     value: Any
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Change":
+        name, value = stored["name"], stored["value"]
+        return cls(int(stored["step"]), name, tuple(map(float, value)) if name == "centroid" else checked(name, value))
 
 
 def checked(name: str, value: Any) -> Any:

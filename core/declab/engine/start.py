@@ -1,6 +1,7 @@
 """The first clusters, from which the clustering phase sets out."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,27 +13,32 @@ from sklearn.exceptions import ConvergenceWarning
 from sknetwork.clustering import Louvain
 from threadpoolctl import threadpool_limits
 
-from declab.engine.neighbours import cluster_links, crossing, neighbour_graph, neighbour_index
+from declab.engine.neighbours import cluster_links, main_directions, neighbour_graph, neighbour_index
 from declab.engine.settings import Settings
 
 Labels = NDArray[np.int64]
 _MOST_SAMPLES = 20_000  # the search sees this many; the others join their nearest
 _RESOLUTIONS = (1.0, 2.0, 4.0) * 4
+_CLEARLY_CLEANER = 0.6  # a cut must fall to this share of another to overrule it
 
 
 @dataclass(frozen=True)
 class Start:
     labels: Labels
-    kmeans_labels: Labels
+    kmeans_labels: Labels  # the autoencoder + k-means baseline
 
 
 def find_start(z: NDArray[Any], x: NDArray[Any], settings: Settings, kind: str) -> Start:
     """Clusters are numbered from the largest to the smallest."""
     k, seed = settings.n_clusters, settings.seed
+    prior = None if settings.why_not("prior") else settings.prior
     with threadpool_limits(1):
         labels = baseline = kmeans(z, k, seed)
-        if kind == "graph" and 1 < k < len(z):
-            labels = graph_clusters(z, k, seed)
+        if kind == "graph" and x.ndim == 2:  # a table's own distances mean something, as those of pixels do not
+            columns = main_directions(x)
+            labels = graph_clusters(columns, k, seed, prior, incumbent=kmeans(columns, k, seed))
+        elif kind == "graph":
+            labels = graph_clusters(z, k, seed, prior)
     by_size = np.argsort(-np.bincount(labels, minlength=k), kind="stable")
     return Start(np.argsort(by_size)[labels], baseline)
 
@@ -44,8 +50,16 @@ def kmeans(points: NDArray[Any], k: int, seed: int, restarts: int = 20) -> Label
     return np.asarray(model.predict(points), dtype=np.int64)
 
 
-def graph_clusters(points: NDArray[Any], k: int, seed: int) -> Labels:
-    """Finds many small communities in the neighbour graph and merges them into k, several times over."""
+def graph_clusters(
+    points: NDArray[Any], k: int, seed: int, prior: Sequence[float] | None = None, incumbent: Labels | None = None
+) -> Labels:
+    """Finds many small communities in the neighbour graph and merges them into k, several times over.
+
+    The candidate of highest modularity wins, which favours even sizes (or the prior's), unless another cuts the
+    graph far more cleanly. An incumbent gives way only to a far cleaner cut.
+    """
+    if not 1 < k < len(points):
+        return kmeans(points, k, seed, restarts=1)
     subset = _subset(len(points), seed)
     graph = neighbour_graph(points[subset], int(np.clip(len(subset) / k / 5, 2, 10)))
     candidates = [kmeans(points[subset], k, seed, restarts=1)]
@@ -53,24 +67,41 @@ def graph_clusters(points: NDArray[Any], k: int, seed: int) -> Labels:
         louvain = Louvain(resolution * max(1, k / 10), shuffle_nodes=True, random_state=(seed + attempt) % 2**32)
         communities = louvain.fit_predict(graph)
         if communities.max() + 1 >= k:
-            candidates += [_merge(graph, communities, k, relative) for relative in (True, False)]
-    best = max(candidates, key=lambda labels: _modularity(graph, labels))
+            candidates += [_merge(graph, communities, k, power) for power in (None, 1.0, 0.75)]
+    sizes = np.sort(prior or np.ones(k)) / np.sum(prior or np.ones(k))
+    best = max(candidates, key=lambda labels: _fit(graph, labels, sizes))
+    cleanest = min(candidates, key=lambda labels: _cut(graph, labels, k))
+    if not prior and _cut(graph, cleanest, k) < _CLEARLY_CLEANER * _cut(graph, best, k):
+        best = cleanest
+    if (
+        incumbent is not None
+        and not prior
+        and _cut(graph, best, k) >= _CLEARLY_CLEANER**2 * _cut(graph, incumbent[subset], k)
+    ):
+        return incumbent
     if len(subset) < len(points):
         best = best[neighbour_index(points[subset], 1).kneighbors(points, return_distance=False)[:, 0]]
     return best
 
 
-def _modularity(graph: sparse.csr_matrix, labels: Labels) -> float:
-    links = cluster_links(graph, labels)
-    return float(np.trace(links) - RES * np.square(links.sum(axis=0)).sum())
-RES=1.0
+def _fit(graph: sparse.csr_matrix, labels: Labels, sizes: NDArray[Any]) -> float:
+    """The weight kept inside clusters, less the squared miss of the wanted sizes. For equal sizes: modularity."""
+    links = cluster_links(graph, labels, len(sizes))
+    return float(np.trace(links) - np.square(np.sort(links.sum(axis=0)) - sizes).sum())
 
-def _merge(graph: sparse.csr_matrix, communities: Labels, k: int, relative: bool) -> Labels:
-    """Joins the pair whose links most exceed chance, as a ratio or as a difference, until k are left."""
-    links, group = cluster_links(graph, communities), np.arange(communities.max() + 1)
+
+def _cut(graph: sparse.csr_matrix, labels: Labels, k: int) -> float:
+    """The normalised cut: the mean share of a cluster's links that leave it. A floor makes near-zero cuts tie."""
+    links = cluster_links(graph, labels, k)
+    return float(np.mean(1 - np.diag(links) / np.maximum(links.sum(axis=0), 1e-12))) + 1e-3
+
+
+def _merge(graph: sparse.csr_matrix, communities: Labels, k: int, power: float | None) -> Labels:
+    """Joins the pair whose links most exceed chance, as a difference or as a ratio to a power of it, until k are left."""
+    links, group = cluster_links(graph, communities, communities.max() + 1), np.arange(communities.max() + 1)
     while len(links) > k:
         by_chance = np.outer(links.sum(axis=0), links.sum(axis=0))
-        excess = (links + 1e-9) / by_chance if relative else links - by_chance
+        excess = links - by_chance if power is None else (links + 1e-9) / by_chance**power
         np.fill_diagonal(excess, -np.inf)
         kept, gone = sorted(np.unravel_index(excess.argmax(), excess.shape))
         links[kept] += links[gone]

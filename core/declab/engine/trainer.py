@@ -62,10 +62,11 @@ class Trainer:
         self.pretrained_z: Tensor | None = None
         self._bf16 = has_bf16(self.device)
         self._encoded: tuple[int, Tensor] | None = None
+        self._doubtful: tuple[Tensor, Tensor] | None = None  # a P, and its least confident samples
         with steady_arithmetic():
             self.model.fit_scaling(self.inputs, self.recipe.scaling)
         if settings.pretraining == "bundled":
-            self._load_weights(bundled_checkpoint(x.shape[1:], settings), with_head=False)
+            self.model.load_weights(bundled_checkpoint(x.shape[1:], settings))
         self._begin_stage(0)
 
     @property
@@ -127,43 +128,51 @@ class Trainer:
 
     def next_batch(self) -> Tensor:
         position = self.settings.seed, self._stream, self.stage_step
-        return torch.from_numpy(batch_indices(*position, len(self.inputs), self.stage.batch_size)).to(self.device)
+        size = self.stage.batch_size // 2 if self.stage.focus else self.stage.batch_size
+        batch = torch.from_numpy(batch_indices(*position, len(self.inputs), size)).to(self.device)
+        if not self.stage.focus or self.p is None:
+            return batch
+        if self._doubtful is None or self._doubtful[0] is not self.p:
+            self._doubtful = (
+                self.p,
+                self.p.amax(dim=1).argsort(stable=True)[: math.ceil(self.stage.focus * len(self.p))],
+            )
+        doubtful = self._doubtful[1]
+        return torch.cat([batch, doubtful[batch_indices(*position, len(doubtful), size)]])
 
-    def trained_pathway(self, indices: Tensor) -> tuple[Tensor, Dropout]:
-        """These samples as the next step would augment them, and the dropout that it would apply."""
+    def trained_pathway(self, indices: Tensor) -> tuple[Tensor, Tensor, Dropout]:
+        """These samples clean, as the next step would augment them, and the dropout that it would apply."""
         generator = step_generator(self.settings.seed, self._stream, self.stage_step)
-        x = self.model.scaled(self.inputs[indices])
-        if self.recipe.augmentation:
-            x = warp(x, generator, self.recipe.augmentation).contiguous(memory_format=torch.channels_last)
+        x = clean = self.model.scaled(self.inputs.index_select(0, indices))
+        if self.recipe.augment:
+            x = warp(clean, generator, self.recipe.bend).contiguous(memory_format=torch.channels_last)
         rate = self.recipe.noise if self.stage.noise is None else self.stage.noise
-        return x, Dropout(rate, self.settings.seed, generator)
+        return clean, x, Dropout(rate, self.settings.seed, generator)
 
     def checkpoint(self) -> Checkpoint:
         tensors = {f"model.{name}": value for name, value in self.model.state_dict().items()}
         tensors |= {f"optimiser.{name}": value for name, value in self._optimiser.state.items()}
         tensors |= {name: getattr(self, name) for name in _TENSORS if getattr(self, name) is not None}
-        return Checkpoint.of(tensors, {name: getattr(self, name) for name in _POSITION}, self.changes)
+        arrays = {name: tensor.detach().cpu().numpy().copy(order="C") for name, tensor in tensors.items()}
+        return Checkpoint(arrays, {name: getattr(self, name) for name in _POSITION}, tuple(self.changes))
 
     def restore(self, checkpoint: Checkpoint) -> None:
         """Returns to a checkpoint of this run, or of the pretraining that it shares with another."""
         self.changes = list(checkpoint.changes)
         self._configure()
-        self._load_weights(checkpoint, with_head="labels" in checkpoint.tensors)
+        self.model.load_weights(checkpoint)
         self._begin_stage(checkpoint.position["stage_index"])
         self._optimiser.load(checkpoint.section("optimiser"))
         for name in _POSITION:
             setattr(self, name, checkpoint.position[name])
         for name in _TENSORS:
-            setattr(self, name, checkpoint.tensors[name].to(self.device) if name in checkpoint.tensors else None)
+            array = checkpoint.arrays.get(name)
+            setattr(self, name, None if array is None else torch.tensor(array, device=self.device))
         self._encoded = None
 
     def _configure(self) -> None:
-        values = {change.name: change.value for change in self.changes if change.name in SPECS}
-        chosen, shape = self.first_settings.with_values(values), tuple(self.inputs.shape)
+        chosen, shape = self.first_settings.after(self.changes), tuple(self.inputs.shape)
         self.recipe, self.settings = recipe_for(shape, chosen), resolved(shape, chosen)
-
-    def _load_weights(self, checkpoint: Checkpoint, with_head: bool) -> None:
-        self.model.load_state_dict(checkpoint.section("model") | ({} if with_head else {"head": self.model.head}))
 
     @property
     def _stream(self) -> int:
@@ -192,13 +201,13 @@ class Trainer:
         return {}
 
     def _loss_terms(self, stage: Stage, batch: Tensor) -> Terms:
-        x, corrupt = self.trained_pathway(batch)
+        clean, x, corrupt = self.trained_pathway(batch)
         with self._precision():
             if stage.task == "layer":
                 return self.model.layer_terms(x, stage.level, corrupt)
             z = self.model.autoencoder.encode(x, corrupt)[-1]
             decodes = stage.task == "autoencoder" or self.model.keeps_decoder
-            terms = self.model.reconstruction_terms(x[: stage.decoded], z[: stage.decoded]) if decodes else {}
+            terms = self.model.reconstruction_terms(clean[: stage.decoded], z[: stage.decoded]) if decodes else {}
         if self.p is not None:
             name = "KL" if stage.task == "clustering" else "warm-up"
             terms[name] = kl_divergence_from_log(self.p[batch], self.model.log_q(z, self.settings))
@@ -246,6 +255,7 @@ class Trainer:
         if not q.isfinite().all():
             self.stop_reason = "divergence"
             return math.nan
+        assert self.labels is not None
         previous, self.labels = self.labels, q.argmax(dim=1)
         self.p, self.since_refresh = self.model.target(q, self.settings), 0
         return float((self.labels != previous).float().mean())

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from declab.engine.checkpoints import Checkpoint
 from declab.engine.networks import Autoencoder, Corruption
 from declab.engine.recipes import Recipe
 from declab.engine.settings import Settings
@@ -43,7 +44,7 @@ class Method(nn.Module):
         self.head.data.copy_(centroids)
 
     def reconstruction_terms(self, x: Tensor, z: Tensor) -> Terms:
-        """z is the code of a corrupted x."""
+        """x is clean, and z the code of an augmented and corrupted x."""
         return {"reconstruction": F.mse_loss(self.autoencoder.decode(z)[0].float(), x)}
 
     def weight(self, term: str, settings: Settings) -> float:
@@ -58,6 +59,11 @@ class Method(nn.Module):
         if level < self.autoencoder.depth - 1:
             hidden = corrupt(hidden)
         return {"layer": F.mse_loss(self.autoencoder.decode_level(level, hidden).float(), x.float())}
+
+    def load_weights(self, checkpoint: Checkpoint) -> None:
+        """Before the start there is no head to load, so that pretraining serves any K."""
+        weights = {name: torch.tensor(array) for name, array in checkpoint.section("model").items()}
+        self.load_state_dict(weights | ({} if "labels" in checkpoint.arrays else {"head": self.head}))
 
     def fit_scaling(self, inputs: Tensor, scaling: str) -> None:
         sample = inputs[:: max(1, len(inputs) // 2000)].float()

@@ -6,4 +6,5 @@ from declab.methods.base import Method
 
 class Dcec(Method):
     def weight(self, term: str, settings: Settings) -> float:
+        assert settings.gamma is not None
         return 1.0 if term == "reconstruction" else settings.gamma

@@ -1,0 +1,1 @@
+"""Full-size accuracy and speed. See docs/benchmarks.md."""

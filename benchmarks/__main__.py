@@ -1,0 +1,29 @@
+"""python -m benchmarks [SUITE ...]: measures whatever results.jsonl lacks, then rewrites docs/benchmarks.md."""
+
+import argparse
+from pathlib import Path
+
+from benchmarks import accuracy, results
+
+
+def main() -> None:
+    cases = [*accuracy.cases()]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "suites", nargs="*", help=f"of {', '.join(dict.fromkeys(case.suite for case in cases))}; default: all"
+    )
+    parser.add_argument("--results", type=Path, default=results.RESULTS, help="another file, to measure afresh")
+    parser.add_argument(
+        "--reverse", action="store_true", help="start from the end, to share accuracy suites with a second process"
+    )
+    arguments = parser.parse_args()
+    for case in cases[:: -1 if arguments.reverse else 1]:
+        if case.suite in (arguments.suites or [case.suite]) and not case.among(results.read(arguments.results)):
+            result = case.measure()
+            if not case.among(results.read(arguments.results)):
+                results.append(arguments.results, case, result)
+            print(case.suite, case.key, result, flush=True)
+
+
+if __name__ == "__main__":
+    main()

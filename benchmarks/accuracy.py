@@ -1,0 +1,70 @@
+"""Scores of whole runs, from scratch. They do not depend on what else the machine is doing."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.preprocessing import scale
+
+from benchmarks.datasets import OTHER_IMAGES, TABLES, dataset
+from benchmarks.results import Case, Result
+from declab import Settings, fit
+from declab.analysis.scores import scores
+from declab.engine.settings import METHODS
+
+SEEDS = {"mnist-test": 5, "usps": 5, "mnist": 3, "fashion-mnist": 3}
+UNEQUAL = ("10 digits, sizes 1 to 4", "3 digits, sizes 10:3:1")
+# Shortened to minutes on one core: (share of the published schedule, limit on clustering steps).
+PAPER = {"dec": (0.1, 8000), "dcec": (1.0, 4000), "depict": (0.01, 2000)}
+
+
+def cases() -> Iterator[Case]:
+    for data in ("usps", "mnist-test"):
+        for method, (schedule, steps) in PAPER.items():
+            yield _case("paper", data, method=method, recipe="paper", schedule=schedule, max_steps=steps)
+        schedule, steps = PAPER["depict"]
+        yield _case("paper", data, method="depict", recipe="paper", schedule=schedule, max_steps=steps, start="graph")
+    for data, seeds in SEEDS.items():
+        yield from (_case("fast", data, method=method, seed=seed) for seed in range(seeds) for method in METHODS)
+    for data in OTHER_IMAGES:
+        yield from (_case("other", data, method=method) for method in METHODS)
+    for data in TABLES:
+        yield from (_case("tables", data, method=method) for method in METHODS)
+    for data in ("usps", "mnist-test", *UNEQUAL):
+        yield _case("target", data, method="depict", target="balanced")
+    for data in UNEQUAL:
+        yield from (
+            _case("target", data, method="depict", target=target, prior="true") for target in ("sharpened", "balanced")
+        )
+    for seed in range(3):
+        for left_out in ({"augment": False}, {"start": "kmeans"}, {"augment": False, "start": "kmeans"}):
+            yield _case("ablation", "usps", method="dcec", seed=seed, **left_out)
+        for frozen in (False, True):
+            yield _case("frozen", "usps", method="dec", seed=seed, start="kmeans", frozen=frozen)
+
+
+def _case(suite: str, data: str, **values: Any) -> Case:
+    return Case(
+        suite, {"data": data, **values}, partial(_measure, data, values, with_kmeans=suite in ("other", "tables"))
+    )
+
+
+def _measure(name: str, values: dict[str, Any], with_kmeans: bool) -> Result:
+    data = dataset(name)
+    assert data.classes is not None
+    truth, k = data.classes[0], len(data.classes[1])
+    if values.get("prior"):  # a user who knows the class sizes, though not the classes
+        values = values | {"prior": np.bincount(truth).tolist()}
+    metrics = fit(data, Settings(n_clusters=k, **values)).metrics()
+    result = {name: metrics.get(name) for name in ("acc", "nmi", "stop_reason", "steps")}
+    result |= {
+        "start": metrics["baselines"]["start"]["acc"],
+        "autoencoder": metrics["baselines"]["autoencoder + k-means"]["acc"],
+    }
+    if with_kmeans:
+        flat = data.x.reshape(len(data), -1).astype(np.float64)
+        labels = KMeans(k, n_init=10, random_state=0).fit_predict(flat if data.is_images else scale(flat))
+        result["kmeans"] = scores(truth, labels)["acc"]
+    return result

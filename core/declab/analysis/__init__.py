@@ -1,0 +1,1 @@
+"""Projection, scores and diagnostics. Nothing here feeds back into training."""

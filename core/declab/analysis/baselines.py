@@ -1,0 +1,14 @@
+"""What plain k-means achieves, for comparison."""
+
+from declab.analysis.scores import scores
+from declab.engine.neighbours import main_directions
+from declab.engine.snapshots import Array
+from declab.engine.start import kmeans
+from declab.runs.tasks import Progress, Work
+
+
+def kmeans_on_input(x: Array, truth: Array | None, k: int) -> Work[tuple[Array, dict[str, float]]]:
+    """Labels and scores. It runs on the input's 50 main directions, at a fraction of the cost of all."""
+    yield Progress(0.0, "k-means on the input")
+    labels = kmeans(main_directions(x), k, 0, restarts=10)
+    return labels, scores(truth, labels)

@@ -1,0 +1,81 @@
+"""A map of z that moves only as far as z does."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+
+from declab.engine.snapshots import Array, Snapshot
+
+_NEIGHBOURS = 15
+_FEWEST_FOR_UMAP = 30
+_CURVE = {"a": 0.9922, "b": 1.1123}  # UMAP's fit for min_dist 0.3, which it would redo on every call
+_LONG_EDGE = 0.25  # in RMS radii of the map
+
+
+def needs_umap(z: Array) -> bool:
+    return z.shape[1] > 2 and len(z) >= _FEWEST_FOR_UMAP
+
+
+def pca_layout(z: Array, previous: Array | None = None) -> Array:
+    if z.shape[1] == 2:
+        return z
+    centred = (z - z.mean(axis=0)).astype(np.float64)
+    axes = np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
+    layout = (centred @ (axes * np.sign(axes.sum(axis=0) + 1e-12))).astype(np.float32)
+    return layout if previous is None else align(layout, previous)
+
+
+def umap_layout(z: Array, previous: Array | None = None) -> Array:
+    """UMAP that goes on from the previous layout, for as long as z's change calls for, and is turned to match it."""
+    if not needs_umap(z):
+        return pca_layout(z, previous)
+    from sklearn.neighbors import NearestNeighbors
+    from umap import UMAP
+
+    distances, indices = NearestNeighbors(n_neighbors=_NEIGHBOURS, algorithm="brute").fit(z).kneighbors(z)
+    if previous is None:
+        previous, epochs, rate = pca_layout(z), 150, 1.0
+    else:
+        stretched = float(
+            (np.linalg.norm(previous[indices] - previous[:, None], axis=2) > _LONG_EDGE * _radius(previous)).mean()
+        )
+        epochs, rate = int(np.clip(300 * stretched, 12, 60)), float(np.clip(4 * stretched, 0.1, 1.0))
+    jitter = np.random.default_rng(0).normal(0, 1e-4 * _radius(previous), previous.shape)  # equal codes must part
+    umap = UMAP(
+        n_neighbors=_NEIGHBOURS, n_epochs=epochs, learning_rate=rate, init=(previous + jitter).astype(np.float32),
+        precomputed_knn=(indices, distances.astype(np.float32)), random_state=0, n_jobs=1, compatibility_layout=True, **_CURVE,
+    )  # fmt: skip
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "precomputed_knn")  # it warns that transform, never used here, won't work
+        return align(umap.fit_transform(z), previous)
+
+
+def align(layout: Array, reference: Array) -> Array:
+    """Procrustes: the shift, turn or mirroring that brings a layout closest to the reference."""
+    centred, centre = layout - layout.mean(axis=0), reference.mean(axis=0)
+    left, _, right = np.linalg.svd(centred.T.astype(np.float64) @ (reference - centre))
+    return np.asarray(centred @ left @ right + centre, dtype=np.float32)
+
+
+def with_layout(snapshot: Snapshot, xy: Array) -> Snapshot:
+    """No projection can place a centroid, so each is drawn at the heart of its cluster's points."""
+    if snapshot.q is None or snapshot.z.shape[1] == 2:
+        return replace(snapshot, xy=xy, centroid_xy=snapshot.centroids)
+    labels = snapshot.q.argmax(axis=1)
+    places = np.full((snapshot.q.shape[1], 2), np.nan, dtype=np.float32)
+    for cluster in np.unique(labels):
+        members = xy[labels == cluster]
+        # Among the points nearest the median, which may itself lie between two islands of one cluster.
+        heart = members[np.square(members - np.median(members, axis=0)).sum(axis=1).argmin()]
+        places[cluster] = np.median(members[np.square(members - heart).sum(axis=1).argsort()[:9]], axis=0)
+    return replace(snapshot, xy=xy, centroid_xy=places)
+
+
+def warm_up() -> None:
+    """Imports and compiles umap-learn."""
+    umap_layout(np.random.default_rng(0).normal(size=(60, 3)).astype(np.float32))
+
+
+def _radius(layout: Array) -> float:
+    return float(np.sqrt(layout.var(axis=0).sum())) or 1.0

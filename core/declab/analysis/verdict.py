@@ -1,0 +1,62 @@
+"""From the evidence to one plain answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+SEPARATED, BARELY_SEPARATED = 0.6, 0.8  # crossing links, as a share of the Gaussian's
+REPEATABLE, BARELY_REPEATABLE = 0.55, 0.2  # ARI between seeds
+
+
+@dataclass(frozen=True)
+class Evidence:
+    samples: int
+    seed_agreement: float  # ARI with runs from scratch under other seeds
+    crossing: float  # links between neighbours in the input that the clusters cut; 1 is chance
+    null_crossing: float  # the fewest that any clustering of a single Gaussian of this shape cut
+    kmeans_crossing: float
+    kmeans_agreement: float  # ARI with k-means on the input
+
+    @property
+    def ratio(self) -> float:
+        return self.crossing / self.null_crossing if self.null_crossing else 1.0
+
+    @property
+    def verdict(self) -> Literal["supported", "partly supported", "unsupported"]:
+        if self.ratio > BARELY_SEPARATED or self.seed_agreement < BARELY_REPEATABLE:
+            return "unsupported"
+        return "supported" if self.ratio <= SEPARATED and self.seed_agreement >= REPEATABLE else "partly supported"
+
+    @property
+    def explanation(self) -> str:
+        if self.verdict == "supported":
+            return "Other seeds find much the same clusters, and the input itself has gaps where they part."
+        if self.ratio > BARELY_SEPARATED:
+            return "One featureless cloud can be cut about as cleanly. Treat these as slices, not as kinds."
+        if self.seed_agreement < REPEATABLE:
+            return "The data has structure, but other seeds cut it differently. Try another K."
+        return "Other seeds agree, but the clusters are only a little more distinct than slices of one cloud."
+
+
+@dataclass(frozen=True)
+class KEvidence:
+    k: int
+    modularity: float  # of the clusters, on the input's neighbour graph
+    crossing: float
+    null_crossing: float
+    stability: float  # ARI with the clusters of random 80% subsets
+
+    @property
+    def cleaner(self) -> float:
+        return max(0.0, 1 - self.crossing / self.null_crossing) if self.null_crossing else 0.0
+
+    @property
+    def gain(self) -> float:
+        """Modularity that is both stable and cleaner than a Gaussian's."""
+        return max(0.0, self.modularity) * self.cleaner * max(0.0, self.stability)
+
+
+def suggested_k(scan: Sequence[KEvidence]) -> int | None:
+    """None if no K is cut much more cleanly than a Gaussian."""
+    separated = [row for row in scan if row.crossing <= SEPARATED * row.null_crossing and row.gain > 0]
+    return max(separated, key=lambda row: row.gain).k if separated else None

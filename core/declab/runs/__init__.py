@@ -1,0 +1,1 @@
+"""Runs: their history, their workers, and their saved form."""

@@ -1,0 +1,116 @@
+"""What all of a server's runs share: the workers, the mapper and a scratch folder."""
+
+import shutil
+import tempfile
+import threading
+import uuid
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from declab.data.dataset import Dataset
+from declab.engine.cores import parallel_runs
+from declab.errors import InputError
+from declab.runs.messages import DataFiles
+from declab.runs.pool import Pool, Worker, WorkerError
+from declab.runs.tasks import Progress, Work
+
+_MOST_WORKERS = 4  # each holds its own torch
+_CHECKPOINT_BYTES = 3_000_000_000
+_CHECKPOINT_BYTES_PER_RUN = 250_000_000
+
+
+class Bench:
+    def __init__(self) -> None:
+        self.pool, self.mapper = Pool(min(_MOST_WORKERS, parallel_runs())), Worker()
+        self.umap_ready, self.umap_error = False, ""
+        self.runs: weakref.WeakSet[Any] = weakref.WeakSet()
+        self._scratch = Path(tempfile.mkdtemp(prefix="declab-"))
+        self._data: weakref.WeakKeyDictionary[Dataset, DataFiles] = weakref.WeakKeyDictionary()
+        self._lock = threading.Lock()
+        self._close = weakref.finalize(self, _shut_down, self.pool, self.mapper, self._scratch)
+
+    def warm_up(self) -> None:
+        """Starts the processes in the background, training first: the page needs it before UMAP."""
+
+        def start_all() -> None:
+            try:
+                self.pool.workers[0].call(self, "declab.runs.jobs:warm_up")
+                self.mapper.call(self, "declab.analysis.projection:warm_up")
+                self.umap_ready = True
+                for worker in self.pool.workers[1:2]:
+                    worker.call(self, "declab.runs.jobs:warm_up")
+            except WorkerError as error:
+                self.umap_error = str(error)
+
+        in_background(start_all)
+
+    def close(self) -> None:
+        self._close()
+
+    def new_path(self, suffix: str = "") -> Path:
+        self._scratch.mkdir(mode=0o700, exist_ok=True)  # systems clear old temporary folders
+        return self._scratch / f"{uuid.uuid4().hex}{suffix}"
+
+    def checkpoint_allowance(self) -> float:
+        return min(_CHECKPOINT_BYTES_PER_RUN, _CHECKPOINT_BYTES / max(1, len(self.runs)))
+
+    def files_of(self, dataset: Dataset) -> DataFiles:
+        with self._lock:
+            if dataset not in self._data:
+                files = DataFiles(self.new_path(".npy"), dataset.classes and self.new_path(".npy"))
+                weakref.finalize(dataset, remove, files.x_path, files.truth_path)
+                try:
+                    np.save(files.x_path, dataset.x)
+                    if files.truth_path and dataset.classes:
+                        np.save(files.truth_path, dataset.classes[0])
+                except OSError as error:
+                    raise InputError(
+                        f"The temporary folder cannot take the data ({error}). Free some disk space."
+                    ) from error
+                self._data[dataset] = files
+            return self._data[dataset]
+
+    @contextmanager
+    def worker(self, preferred: Worker | None = None) -> Iterator[Worker]:
+        worker = self.pool.lease(preferred)
+        try:
+            yield worker
+        finally:
+            self.pool.release(worker)
+
+    def work(self, function: str, dataset: Dataset, *arguments: Any) -> Work[Any]:
+        """Runs the generator `function(x, truth, *arguments)` in a worker, taking turns with everyone else."""
+        key = uuid.uuid4().hex
+        with self.worker() as worker:
+            worker.call(key, "declab.runs.jobs:begin_work", key, function, self.files_of(dataset), arguments)
+            try:
+                while True:
+                    progress: Progress | None
+                    progress, result = worker.call(key, "declab.runs.jobs:continue_work", key)
+                    if progress is None:
+                        return result
+                    yield progress
+            finally:
+                with suppress(WorkerError):
+                    worker.call(key, "declab.runs.jobs:end_work", key)
+
+
+def in_background(action: Callable[[], object]) -> None:
+    threading.Thread(target=action, daemon=True).start()
+
+
+def remove(*paths: Path | None) -> None:
+    for path in filter(None, paths):
+        with suppress(OSError):  # Windows refuses while a worker has it mapped; it goes with the scratch folder
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def _shut_down(pool: Pool, mapper: Worker, scratch: Path) -> None:
+    pool.close()
+    mapper.close()
+    shutil.rmtree(scratch, ignore_errors=True)

@@ -1,0 +1,297 @@
+"""A run that is being watched and steered. Commands return at once; a thread carries them out in a worker."""
+
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from declab.analysis.projection import with_layout
+from declab.data.dataset import Dataset
+from declab.engine.checkpoints import Checkpoint
+from declab.engine.cookbook import recipe_for, resolved
+from declab.engine.recipes import Stage
+from declab.engine.settings import SPECS, Change, Settings, checked
+from declab.engine.snapshots import Array, Snapshot
+from declab.errors import InputError
+from declab.runs.bench import Bench, in_background
+from declab.runs.history import History
+from declab.runs.messages import Advance, Position
+from declab.runs.pool import Worker
+from declab.runs.record import Outcome, RunRecord
+from declab.runs.rewind import Waypoint, thinned, usable
+
+STEPS_PER_FRAME = 30
+_SECONDS_PER_CHECKPOINT = 0.9  # of training, which a branch may have to repeat
+_SECONDS_PER_FRAME = 0.08  # at least; small tables would otherwise be over before they are seen
+
+
+class LiveRun:
+    def __init__(
+        self, bench: Bench, dataset: Dataset, settings: Settings, wanted: Callable[[], bool] = lambda: True
+    ) -> None:
+        """`wanted` says whether anyone is still there; training pauses when nobody is."""
+        self.id, self.title = uuid.uuid4().hex, ""
+        self.bench, self.dataset, self.first_settings, self.wanted = bench, dataset, settings, wanted
+        self.history = History()
+        self.changes: tuple[Change, ...] = ()
+        self.waypoints: tuple[Waypoint, ...] = ()
+        self.names: dict[int, str] = {}
+        self.selection = np.empty(0, dtype=np.int64)  # samples, by their index in the data
+        self.cursor: int | None = None  # the step that the timeline is scrubbed to
+        self.step, self.seconds, self.version = 0, 0.0, 0
+        self.steps_per_frame = STEPS_PER_FRAME
+        self.playing, self.error = False, ""
+        self.seconds_per_step: float | None = None  # by the clock, while playing
+        self._pending: dict[str, Any] = {}
+        self._scheduled: dict[int, dict[str, Any]] = {}
+        self._steps_asked, self._since_checkpoint = 0, 0.0
+        self._driving = self._hurry = False
+        self._until: int | None = None
+        self._worker: Worker | None = None
+        self._lock = threading.RLock()
+        bench.runs.add(self)
+
+    @classmethod
+    def of_record(cls, bench: Bench, record: RunRecord, wanted: Callable[[], bool] = lambda: True) -> "LiveRun":
+        run, outcome = cls(bench, record.dataset, record.settings, wanted), record.outcome
+        run.history, run.changes, run.names = outcome.history, record.changes, dict(record.names)
+        run.step, run.seconds = outcome.checkpoint.step, outcome.seconds
+        for checkpoint in filter(None, (outcome.pretrained, outcome.checkpoint)):
+            checkpoint.write(path := bench.new_path())
+            run.waypoints += (
+                Waypoint(path, checkpoint.step, len(checkpoint.changes), checkpoint is outcome.pretrained),
+            )
+        return run
+
+    @property
+    def frame(self) -> Snapshot | None:
+        """The frame that the timeline stands on."""
+        history = self.history
+        return history.frames[history.index_at(self.cursor)] if history.frames else None
+
+    @property
+    def rewound(self) -> bool:
+        return self.cursor is not None
+
+    @property
+    def settings(self) -> Settings:
+        """Those in force at the timeline's frame, with changes that are still on their way."""
+        with self._lock:
+            if self.rewound and self.frame:
+                return self.first_settings.after(self.changes[: self.frame.n_changes])
+            waiting = {name: value for name, value in self._pending.items() if name in SPECS}
+            return self.first_settings.after(self.changes).with_values(waiting)
+
+    @property
+    def resolved_settings(self) -> Settings:
+        return resolved(self.dataset.x.shape, self.settings)
+
+    @property
+    def stop_reason(self) -> str | None:
+        return self.history.frames[-1].stop_reason if self.history.frames else None
+
+    @property
+    def settled(self) -> bool:
+        """Whether every command has been carried out."""
+        return not self._driving
+
+    @property
+    def sharers(self) -> int:
+        """How many runs take turns on this one's worker."""
+        return self.bench.pool.sharers(self._worker) if self._worker and self._driving else 0
+
+    def stage_at(self, step: int) -> tuple[Stage, int]:
+        """The stage that a step falls in, and how far into it."""
+        *earlier, last = recipe_for(self.dataset.x.shape, self.settings).stages
+        for stage in earlier:
+            if step < stage.steps:
+                return stage, step
+            step -= stage.steps
+        return last, step
+
+    def end_of(self, task: str) -> int:
+        """The step at which the recipe's start, warm-up or clustering ends; the start's, if it has no warm-up."""
+        stages = recipe_for(self.dataset.x.shape, self.settings).stages
+        order = ("layer", "autoencoder", "start", "warm-up", "clustering")
+        return sum(stage.steps for stage in stages if order.index(stage.task) <= order.index(task))
+
+    def play(self, until: int | None = None, hurry: bool = False) -> None:
+        """Pauses by itself at `until`. In a hurry, it makes few frames on the way."""
+        with self._lock:
+            self._reopen()
+            self.playing, self._until, self._hurry = True, until, hurry
+            self.wake()
+
+    def pause(self) -> None:
+        with self._lock:
+            self.playing = False
+            self.version += 1
+
+    def step_once(self) -> None:
+        with self._lock:
+            self._reopen()
+            self.playing = False
+            self._steps_asked += 1
+            self.wake()
+
+    def change(self, name: str, value: Any) -> None:
+        with self._lock:
+            self._pending[name] = value if name == "centroid" else checked(name, value)
+            self.wake()
+
+    def schedule_change(self, step: int, name: str, value: Any) -> None:
+        """For a step at which the run will pause."""
+        self._scheduled.setdefault(step, {})[name] = value
+
+    def scrub(self, index: int) -> None:
+        with self._lock:
+            frames = self.history.frames
+            self.cursor = frames[max(0, index)].step if index < len(frames) - 1 else None
+            self.pause()
+
+    def wake(self) -> None:
+        with self._lock:
+            self.error, self.version = "", self.version + 1
+            if not self._driving:
+                self._driving = True
+                in_background(self._drive)
+
+    def branch(self) -> "LiveRun":
+        """A new run with this one's past, up to the timeline's frame."""
+        with self._lock:
+            frame = self.frame
+            assert frame is not None
+            return self._offshoot(self.first_settings, frame.step, self.changes[: frame.n_changes])
+
+    def restarted(self, settings: Settings) -> "LiveRun":
+        """A new run with other settings, which keeps as much of this one's pretraining as still applies."""
+        with self._lock:
+            fresh = LiveRun(self.bench, self.dataset, settings, self.wanted)
+            fresh.steps_per_frame = self.steps_per_frame
+            frame, first = self.frame, replace(settings, noise=self.first_settings.noise)
+            if (
+                not frame
+                or settings.pretraining != "scratch"
+                or first.pretraining_only() != self.first_settings.pretraining_only()
+            ):
+                return fresh
+            last = [kept for kept in self.history.frames if kept.q is None and kept.step <= frame.step][-1]
+            earlier = tuple(change for change in self.changes if change.step < last.step)
+            run = self._offshoot(first, last.step, earlier)
+            run._pending = {
+                name: getattr(settings, name)
+                for name in SPECS
+                if getattr(first.after(earlier), name) != getattr(settings, name)
+            }
+            return run
+
+    def set_layout(self, step: int, xy: Array) -> None:
+        with self._lock:
+            index = self.history.index_at(step)
+            if self.history.frames[index].step == step:  # unless it was thinned out meanwhile
+                self.history = self.history.with_frame(index, with_layout(self.history.frames[index], xy))
+                self.version += 1
+
+    def ask(self, job: str, frame: Snapshot, *arguments: Any) -> Any:
+        """Calls one of `declab.runs.jobs` on the run as it was at one of its frames."""
+        with self._lock:
+            position, _kept_on_disk = self._position(frame.step, frame.n_changes), self.waypoints
+        return (self._worker or self.bench.pool.workers[0]).call(self, f"declab.runs.jobs:{job}", position, *arguments)
+
+    def record(self) -> RunRecord:
+        with self._lock:
+            history, kept = self.history.until(self.history.frames[-1].step), self.waypoints
+        checkpoint, q = self.ask("state", history.frames[-1])
+        pretrained = next((Checkpoint.read(waypoint.path) for waypoint in kept if waypoint.pretrained), None)
+        outcome = Outcome(history, checkpoint, pretrained, q, self.seconds)
+        return RunRecord(self.dataset, self.first_settings, outcome, dict(self.names))
+
+    def wait(self, timeout: float = 120) -> None:
+        """Until every command has been carried out."""
+        deadline = time.monotonic() + timeout
+        while self._driving and time.monotonic() < deadline:
+            time.sleep(0.01)
+
+    def _offshoot(self, settings: Settings, step: int, changes: tuple[Change, ...]) -> "LiveRun":
+        run = LiveRun(self.bench, self.dataset, settings, self.wanted)
+        run.history, run.changes, run.step = self.history.until(step), changes, step
+        run.waypoints, run._worker = usable(self.waypoints, step, len(changes)), self._worker
+        run.steps_per_frame, run.selection = self.steps_per_frame, self.selection
+        run.seconds = self.seconds * step / max(1, self.step)
+        if run.history.frames[-1].q is not None:
+            run.names = dict(self.names)
+        return run
+
+    def _reopen(self) -> None:
+        """Lets a run that has come to rest train on: past its step limit, or to the next test of tol."""
+        if self.stop_reason in ("tol", "step limit") and self.history.frames[-1].n_changes == len(self.changes):
+            stage, done = self.stage_at(self.step)
+            self._pending.setdefault("max_steps", stage.steps if done < stage.steps else done + max(100, done // 2))
+
+    def _position(self, step: int, n_changes: int) -> Position:
+        earlier = usable(self.waypoints, step, n_changes)
+        data = self.bench.files_of(self.dataset)
+        return Position(
+            self.id, data, self.first_settings, self.changes[:n_changes], step, earlier[-1].path if earlier else None
+        )
+
+    def _next_goal(self) -> int | None:
+        """The step at which the next frame is due, or None if there is nothing left to do."""
+        self._pending = self._scheduled.pop(self.step, {}) | self._pending
+        self.changes += tuple(Change(self.step, name, value) for name, value in self._pending.items())
+        self._pending = {}
+        last = self.history.frames[-1] if self.history.frames else None
+        if last is None or last.n_changes != len(self.changes):
+            return self.step
+        if last.stop_reason or not self.wanted():
+            self.playing, self._steps_asked = False, 0
+        if self._steps_asked:
+            self._steps_asked -= 1
+            return self.step + 1
+        if self._until is not None and self.step >= self._until:
+            self.playing = False
+        if self.playing and not self.rewound:
+            due = max(self.step + 1, last.step + (200 if self._hurry else self.steps_per_frame))
+            return min(due, self._until or due)
+        if self.stage_at(self.step)[0].task == "start" and not last.stop_reason:
+            return self.step + 1  # so that a pretrained run opens with its clusters
+        return None if last.step == self.step else self.step
+
+    def _drive(self) -> None:
+        try:
+            with self.bench.worker(self._worker) as self._worker:
+                while True:
+                    with self._lock:
+                        if (goal := self._next_goal()) is None:
+                            self._driving, self.version = False, self.version + 1
+                            return
+                        position = self._position(self.step, len(self.changes))
+                    self._advance(self._worker, position, goal)
+        except (InputError, OSError) as error:
+            with self._lock:
+                self.playing, self._driving, self._steps_asked = False, False, 0
+                self.error, self.version = str(error), self.version + 1
+
+    def _advance(self, worker: Worker, position: Position, goal: int) -> None:
+        began, path = time.monotonic(), self.bench.new_path()
+        due = self._since_checkpoint > _SECONDS_PER_CHECKPOINT
+        result: Advance = worker.call(self, "declab.runs.jobs:advance", position, goal, path, due)
+        with self._lock:
+            frame, last = result.frame, self.history.frames[-1] if self.history.frames else None
+            if frame and last and last.step == frame.step and last.xy is not None:
+                frame = with_layout(frame, last.xy)
+            self.history = self.history.extended(frame, result.rows, result.baselines)
+            self.step, self.seconds = result.step, self.seconds + result.seconds
+            self._since_checkpoint = 0.0 if result.checkpointed else self._since_checkpoint + result.seconds
+            if result.checkpointed:
+                waypoint = Waypoint(path, self.step, len(position.changes), self.stage_at(self.step)[0].task == "start")
+                self.waypoints = thinned((*self.waypoints, waypoint), self.bench.checkpoint_allowance())
+            self.version += 1
+        if self.playing and not self._hurry and (steps := result.step - position.step) > 1:
+            time.sleep(max(0.0, began + _SECONDS_PER_FRAME - time.monotonic()))
+            pace = (time.monotonic() - began) / steps
+            self.seconds_per_step = 0.8 * (self.seconds_per_step or pace) + 0.2 * pace

@@ -1,0 +1,43 @@
+"""What the server and its workers send each other."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from declab.engine.settings import Change, Settings
+from declab.engine.snapshots import Array, Snapshot
+from declab.runs.history import Row
+
+
+@dataclass(frozen=True)
+class DataFiles:
+    """A data set on disk, which all workers map into memory."""
+
+    x_path: Path
+    truth_path: Path | None
+
+    def load(self) -> tuple[Array, Array | None]:
+        return np.load(self.x_path, mmap_mode="c"), np.load(self.truth_path) if self.truth_path else None
+
+
+@dataclass(frozen=True)
+class Position:
+    """Enough for any worker to rebuild a run at one step: from the checkpoint, it trains the rest again."""
+
+    run: str
+    data: DataFiles
+    settings: Settings
+    changes: tuple[Change, ...]
+    step: int
+    checkpoint: Path | None
+
+
+@dataclass(frozen=True)
+class Advance:
+    step: int
+    frame: Snapshot | None  # None if the job's time ran out first
+    rows: list[Row]
+    baselines: dict[str, Row]
+    seconds: float
+    checkpointed: bool

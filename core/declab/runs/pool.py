@@ -1,0 +1,105 @@
+"""Worker processes as the server sees them. Each serves short jobs in the order they came, which keeps it fair."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from declab.engine.cores import training_threads
+from declab.errors import InputError
+
+
+class WorkerError(InputError):
+    """A job failed or its process died."""
+
+
+class Worker:
+    """One process, started on first use and again after a crash."""
+
+    def __init__(self, threads: int = 1) -> None:
+        self.line: list[object] = []  # the owners of the running job and the waiting ones
+        self.process: subprocess.Popen[bytes] | None = None
+        self._threads = threads
+        self._turns = ThreadPoolExecutor(1)
+        self._closed = False
+
+    def call(self, owner: object, function: str, *arguments: Any) -> Any:
+        """Waits for its turn, then for the result. `function` is "module:name", so the server need not import it."""
+        self.line.append(owner)
+        try:
+            return self._turns.submit(self._exchange, pickle.dumps((function, arguments))).result()
+        except RuntimeError as error:
+            raise WorkerError("The server is shutting down.") from error
+        finally:
+            self.line.remove(owner)
+
+    def close(self) -> None:
+        self._closed = True
+        self._end_process()
+
+    def _exchange(self, request: bytes) -> Any:
+        if self._closed:
+            raise WorkerError("The server is shutting down.")
+        if self.process is None or self.process.poll() is not None:
+            self._end_process()
+            self.process = self._start()
+        process = self.process
+        assert process.stdin and process.stdout
+        try:
+            pickle.dump(request, process.stdin)
+            process.stdin.flush()
+            succeeded, result = pickle.load(process.stdout)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
+            self._end_process()
+            raise WorkerError("The worker process stopped unexpectedly. The run is intact: try again.") from error
+        if not succeeded:
+            raise WorkerError(result)
+        return result
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        # Not multiprocessing: it would run Streamlit's stand-in for __main__ again in the child.
+        names = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+        environment = os.environ | dict.fromkeys(names, str(self._threads))
+        command = [sys.executable, "-P", "-m", "declab.runs.worker"]
+        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+
+    def _end_process(self) -> None:
+        process, self.process = self.process, None
+        if process:
+            process.kill()
+            with suppress(OSError), process:  # closes the pipes and waits
+                pass
+
+
+class Pool:
+    def __init__(self, size: int) -> None:
+        self.workers = [Worker(training_threads()) for _ in range(size)]
+        self._lock = threading.Lock()
+        self._promised: dict[Worker, int] = dict.fromkeys(self.workers, 0)
+
+    def lease(self, preferred: Worker | None = None) -> Worker:
+        """The least busy worker, or the one that already holds the caller's trainer if it is about as free."""
+        with self._lock:
+            worker = min(self.workers, key=lambda worker: (self._promised[worker], worker is not preferred))
+            self._promised[worker] += 1
+            return worker
+
+    def release(self, worker: Worker) -> None:
+        with self._lock:
+            self._promised[worker] -= 1
+
+    def place_in_line(self, owner: object) -> int:
+        """How many jobs come before this owner's."""
+        lines = [list(worker.line) for worker in self.workers]
+        return max((line.index(owner) for line in lines if owner in line), default=0)
+
+    def sharers(self, worker: Worker) -> int:
+        return self._promised[worker]
+
+    def close(self) -> None:
+        for worker in self.workers:
+            worker.close()

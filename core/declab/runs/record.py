@@ -1,0 +1,61 @@
+"""A run at rest: everything that is saved, reopened, replayed or swept."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from declab.analysis.scores import scores
+from declab.data.dataset import Dataset
+from declab.engine.checkpoints import Checkpoint
+from declab.engine.settings import Change, Settings
+from declab.engine.snapshots import Array
+from declab.runs.history import History
+
+STOP_MESSAGES = {
+    "tol": "Converged: less than tol changed cluster.",
+    "step limit": "Stopped at the step limit.",
+    "collapse": "Collapsed into one cluster. Try a lower learning rate, less noise or another seed.",
+    "divergence": "Diverged: the loss is no longer finite. Try a lower learning rate.",
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What training produced."""
+
+    history: History
+    checkpoint: Checkpoint  # at the last step
+    pretrained: Checkpoint | None  # at the end of pretraining
+    q: Array | None  # (n, K); None before the start
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    dataset: Dataset
+    settings: Settings  # as the run began; `changes` says the rest
+    outcome: Outcome
+    names: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        return self.outcome.checkpoint.changes
+
+    def metrics(self) -> dict[str, Any]:
+        outcome, classes = self.outcome, self.dataset.classes
+        history, reason = outcome.history, outcome.checkpoint.position["stop_reason"]
+        metrics: dict[str, Any] = {"stop_reason": reason, "steps": outcome.checkpoint.step}
+        metrics["seconds"] = round(outcome.seconds, 2)
+        if outcome.q is not None:
+            labels = outcome.q.argmax(axis=1)
+            metrics = scores(classes and classes[0], labels) | metrics | {"clusters_used": len(set(labels.tolist()))}
+            metrics["confidence"] = round(float(outcome.q.max(axis=1).mean()), 4)
+        if history.baselines:
+            metrics |= {"below_start": history.below_start(), "baselines": history.baselines}
+        return metrics
+
+
+def stop_message(reason: str, history: History) -> str:
+    """A run that the labels show to have got worse is not called converged."""
+    if reason in ("tol", "step limit") and history.below_start():
+        return f"Stopped ({reason}), with ACC below its start of {history.baselines['start']['acc']:.4f}."
+    return STOP_MESSAGES[reason]

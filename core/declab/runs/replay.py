@@ -1,0 +1,62 @@
+"""A run as one HTML file that plays offline."""
+
+import json
+from collections.abc import Callable
+from string import Template
+
+import numpy as np
+from plotly.offline import get_plotlyjs
+
+from declab.analysis.projection import umap_layout, with_layout
+from declab.engine.snapshots import Array
+from declab.figures import panels
+from declab.figures.style import plain, to_json
+from declab.figures.thumbnails import sample_sheet
+from declab.paths import ASSETS
+from declab.runs.history import History
+from declab.runs.record import RunRecord
+from declab.runs.tasks import Progress, Work
+
+_MOST_FRAMES = 70
+_MOST_BYTES = 14_500_000
+
+
+def replay_html(record: RunRecord, project: Callable[[Array, Array | None], Array] = umap_layout) -> Work[bytes]:
+    history = record.outcome.history
+    frames = [history.frames[index] for index in _spread(len(history.frames), _MOST_FRAMES)]
+    shown = []
+    for index, frame in enumerate(frames):
+        yield Progress(index / len(frames), "drawing the frames" if index else "loading UMAP")
+        if frame.xy is None:
+            frames[index] = with_layout(frame, project(frame.z, frames[index - 1].xy if index else None))
+        past = History(tuple(frames[: index + 1]), history.until(frame.step).log, history.until(frame.step).baselines)
+        projection = "z" if frame.z.shape[1] == 2 else "UMAP"
+        view = panels.View(record.dataset, record.settings, record.changes, past, projection, names=record.names)
+        board = {
+            "status": {"html": panels.scoreline(view)},
+            "map": panels.map_panel(view),
+            "assignments": panels.assignment_panel(view),
+            "curves": panels.curves_panel(view),
+            "clusters": panels.clusters_panel(view),
+        }
+        shown.append(_inert(to_json(board)))
+    parts = {
+        "title": plain(f"{record.settings.method.upper()} on {record.dataset.name}"),
+        "style": (ASSETS / "board.css").read_text("utf-8"),
+        "plotly": get_plotlyjs(),
+        "script": (ASSETS / "board.js").read_text("utf-8"),
+        "sheet": _inert(json.dumps(sample_sheet(record.dataset))),
+    }
+    room = _MOST_BYTES - sum(len(part.encode()) for part in parts.values())
+    kept = _spread(len(shown), max(2, room // max(map(len, shown))))
+    page = Template((ASSETS / "replay.html").read_text("utf-8"))
+    return page.substitute(parts, frames=f"[{','.join(shown[index] for index in kept)}]").encode()
+
+
+def _spread(count: int, most: int) -> list[int]:
+    return sorted(set(np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()))
+
+
+def _inert(json_text: str) -> str:
+    """JSON that cannot end the script element around it."""
+    return json_text.replace("</", "<\\/").replace("<!", "\\u003c!")

@@ -1,0 +1,235 @@
+"""The saved form of a run: a folder, or a ZIP of one. docs/saved-runs.md describes it."""
+
+import io
+import json
+import tempfile
+import uuid
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from safetensors import SafetensorError
+
+from declab.data import limits
+from declab.data.dataset import Dataset
+from declab.data.loading import naming
+from declab.data.preparation import Preparation, preparation_as_json, preparation_from_json
+from declab.engine.checkpoints import Checkpoint
+from declab.engine.settings import Settings
+from declab.engine.snapshots import Array, Snapshot
+from declab.errors import InputError
+from declab.runs.export import as_csv, assignment_table
+from declab.runs.history import History
+from declab.runs.record import Outcome, RunRecord
+
+FORMAT = 1
+_MANIFEST = "run.json"
+_CHECKED = ("checkpoint.safetensors", "pretrained.safetensors", "arrays.npz", "samples.parquet", "originals.parquet")
+_FILES = (_MANIFEST, *_CHECKED, "assignments.csv", "metrics.json")
+
+
+def check_destination(folder: Path, overwrite: bool) -> None:
+    """Called before training too, so that no work is lost to a folder that cannot take it."""
+    with naming(folder):
+        if folder.exists() and not folder.is_dir():
+            raise InputError("it is a file, and a run needs a folder.")
+        if folder.exists() and any(folder.iterdir()):
+            if not (folder / _MANIFEST).exists():
+                raise InputError("this folder already holds other files. Choose a new or empty one.")
+            if not overwrite:
+                raise InputError("this folder already holds a run. Choose another, or pass --overwrite.")
+        folder.resolve().parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder.resolve().parent).close()
+
+
+def save_run(record: RunRecord, folder: str | Path, overwrite: bool = False) -> None:
+    """Writes beside the folder and then renames, so that a failure leaves what was there."""
+    check_destination(Path(folder), overwrite)
+    folder = Path(folder).resolve()
+    try:
+        with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as staging:
+            new = Path(staging, "run")
+            new.mkdir()
+            _write(record, new)
+            _swap_in(new, folder)
+    except OSError as error:
+        raise InputError(f"{folder.name}: the run could not be saved ({error.strerror or error}).") from error
+
+
+def zipped(record: RunRecord) -> bytes:
+    buffer = io.BytesIO()
+    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(buffer, "w") as archive:
+        _write(record, Path(folder))
+        for path in sorted(Path(folder).iterdir()):
+            archive.write(path, path.name)
+    return buffer.getvalue()
+
+
+def open_run(source: str | Path) -> RunRecord:
+    with _opened(Path(source)) as (folder, manifest):
+        with np.load(folder / "arrays.npz", allow_pickle=False) as stored:
+            limits.within(sum(entry.file_size for entry in stored.zip.infolist()), 2 * limits.MAX_FILE_BYTES, "bytes")
+            arrays = dict(stored)
+        samples, data = pd.read_parquet(folder / "samples.parquet"), manifest["data"]
+        files = manifest["checksums"]
+        originals = (
+            pd.read_parquet(folder / "originals.parquet")["jpeg"].tolist() if "originals.parquet" in files else None
+        )
+        dataset = Dataset(
+            arrays["x"], preparation_from_json(manifest["preparation"]), samples.iloc[:, 0].rename(None),
+            samples.iloc[:, 1:].set_axis(data["metadata"], axis=1), data["label_column"], data["name"],
+            tuple(data["notes"]), originals, data["origin"],
+        )  # fmt: skip
+        frames = tuple(
+            Snapshot(**{**frame, **{name: arrays[f"{index}.{name}"] for name in names}})
+            for index, (frame, names) in enumerate((entry["values"], entry["arrays"]) for entry in manifest["frames"])
+        )
+        outcome = Outcome(
+            History(frames, tuple(manifest["log"]), manifest["baselines"]),
+            Checkpoint.read(folder / "checkpoint.safetensors"),
+            Checkpoint.read(folder / "pretrained.safetensors") if "pretrained.safetensors" in files else None,
+            arrays.get("q"),
+            manifest["seconds"],
+        )
+        return RunRecord(dataset, Settings(**manifest["settings"]), outcome, _names(manifest))
+
+
+def open_model(source: str | Path) -> tuple[Checkpoint, Settings, Preparation, dict[int, str]]:
+    """Just what predictions need, without the training data."""
+    with _opened(Path(source)) as (folder, manifest):
+        checkpoint = Checkpoint.read(folder / "checkpoint.safetensors")
+        if "labels" not in checkpoint.arrays or checkpoint.position["stop_reason"] == "divergence":
+            raise InputError("this run has no clusters: it diverged, or was saved during pretraining.")
+        return (
+            checkpoint,
+            Settings(**manifest["settings"]),
+            preparation_from_json(manifest["preparation"]),
+            _names(manifest),
+        )
+
+
+def _names(manifest: dict[str, Any]) -> dict[int, str]:
+    return {int(cluster): str(name) for cluster, name in manifest["names"].items()}
+
+
+def _write(record: RunRecord, folder: Path) -> None:
+    dataset, outcome, history = record.dataset, record.outcome, record.outcome.history
+    outcome.checkpoint.write(folder / "checkpoint.safetensors")
+    if outcome.pretrained:
+        outcome.pretrained.write(folder / "pretrained.safetensors")
+    arrays = {
+        f"{index}.{name}": array for index, frame in enumerate(history.frames) for name, array in frame.arrays.items()
+    }
+    _write_arrays(folder / "arrays.npz", {"x": dataset.x, **arrays, **({} if outcome.q is None else {"q": outcome.q})})
+    samples = pd.concat([dataset.ids, dataset.metadata], axis=1)
+    samples.set_axis(["id", *map(str, range(dataset.metadata.shape[1]))], axis=1).to_parquet(folder / "samples.parquet")
+    if dataset.originals:
+        pd.DataFrame({"jpeg": dataset.originals}).to_parquet(folder / "originals.parquet")
+    if outcome.q is not None:
+        (folder / "assignments.csv").write_bytes(as_csv(assignment_table(dataset, outcome.q, record.names)))
+    (folder / "metrics.json").write_text(json.dumps(record.metrics(), indent=2) + "\n")
+    manifest = {
+        "format": FORMAT,
+        "settings": asdict(record.settings),
+        "changes": [asdict(change) for change in record.changes],
+        "names": record.names,
+        "seconds": outcome.seconds,
+        "data": {name: getattr(dataset, name) for name in ("name", "label_column", "notes", "origin")}
+        | {"metadata": list(dataset.metadata)},
+        "preparation": preparation_as_json(dataset.preparation),
+        "checksums": {name: _checksum(folder / name) for name in _CHECKED if (folder / name).exists()},
+        "baselines": history.baselines,
+        "frames": [
+            {
+                "values": {
+                    name: value
+                    for name, value in vars(frame).items()
+                    if name not in frame.arrays and (value is not None or name == "stop_reason")
+                },
+                "arrays": list(frame.arrays),
+            }
+            for frame in history.frames
+        ],
+        "log": history.log,
+    }
+    (folder / _MANIFEST).write_text(json.dumps(manifest) + "\n")
+
+
+def _write_arrays(path: Path, arrays: dict[str, Array]) -> None:
+    """An .npz that spends time on compression only where it pays: on images."""
+    with zipfile.ZipFile(path, "w", compresslevel=1) as archive:
+        for name, array in arrays.items():
+            archive.compression = zipfile.ZIP_DEFLATED if array.ndim > 2 else zipfile.ZIP_STORED
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                np.save(entry, array, allow_pickle=False)
+
+
+def _swap_in(new: Path, folder: Path) -> None:
+    if not folder.exists():
+        new.rename(folder)
+        return
+    old = folder.rename(folder.with_name(f"{folder.name}.replaced-{uuid.uuid4().hex[:6]}"))
+    new.rename(folder)
+    for path in list(old.iterdir()):  # whatever the user put beside the old run stays
+        path.unlink() if path.name in _FILES else path.rename(folder / path.name)
+    old.rmdir()
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 22):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
+@contextmanager
+def _opened(source: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """The run's folder and manifest. Whatever goes wrong inside becomes one message."""
+    with naming(source), tempfile.TemporaryDirectory() as scratch:
+        if not source.exists():
+            raise InputError("there is no such run.")
+        try:
+            folder = source if source.is_dir() else _unpacked(source, Path(scratch))
+            if not (folder / _MANIFEST).exists():
+                raise InputError(f"it is not a saved run: it has no {_MANIFEST}.")
+            manifest = json.loads((folder / _MANIFEST).read_bytes())
+            if manifest["format"] > FORMAT:
+                raise InputError(
+                    f"it has format {manifest['format']}, and this declab reads up to {FORMAT}. Upgrade declab."
+                )
+            for name in set(manifest["checksums"]) & set(_CHECKED):
+                if not (folder / name).exists() or _checksum(folder / name) != manifest["checksums"][name]:
+                    raise InputError(f"it is damaged: {name} is missing or has changed.")
+            yield folder, manifest
+        except InputError:
+            raise
+        except (
+            ValueError,
+            LookupError,
+            TypeError,
+            AttributeError,
+            EOFError,
+            SafetensorError,
+            zipfile.BadZipFile,
+            zlib.error,
+        ) as error:
+            raise InputError(f"it is damaged or not a saved run ({type(error).__name__}: {error}).") from error
+
+
+def _unpacked(source: Path, folder: Path) -> Path:
+    """Only the known names are taken, and the archive's own paths are never used."""
+    with zipfile.ZipFile(source) as archive:
+        entries = [entry for entry in archive.infolist() if Path(entry.filename).name in _FILES]
+        limits.within(sum(entry.file_size for entry in entries), 2 * limits.MAX_FILE_BYTES, "bytes when unpacked")
+        if len({Path(entry.filename).parent for entry in entries}) > 1:
+            raise InputError("it holds several runs. Open one at a time.")
+        for entry in entries:
+            (folder / Path(entry.filename).name).write_bytes(archive.read(entry))
+    return folder

@@ -1,0 +1,219 @@
+"""Every combination of some settings and seeds, with each pretraining done once."""
+
+import hashlib
+import itertools
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from declab.data.dataset import Dataset
+from declab.data.loading import naming
+from declab.engine.cookbook import recipe_for
+from declab.engine.cores import parallel_runs
+from declab.engine.settings import SPECS, Settings, as_text, parse
+from declab.engine.snapshots import Array
+from declab.errors import InputError
+from declab.runs.record import Outcome, RunRecord
+from declab.runs.storage import save_run
+from declab.runs.tasks import Progress, Work, finish
+
+MOST_RUNS = 1000
+Train = Callable[[Settings, Outcome | None, float], Outcome]  # settings, what to resume from, the step to stop at
+Variation = Mapping[str, Sequence[Any]]
+
+
+def parse_variation(texts: Sequence[str]) -> dict[str, list[Any]]:
+    """From texts like alpha=0.5,1,4."""
+    varied: dict[str, list[Any]] = {}
+    for text in texts:
+        name, equals, values = text.partition("=")
+        name = name.strip().lower().replace("-", "_")
+        name = "n_clusters" if name == "k" else name
+        if not equals or not values.strip(" ,"):
+            raise InputError(f"Give a setting and its values, such as alpha=0.5,1,4; got {text!r}.")
+        parsed = (parse(name, value) for value in values.split(",") if value.strip())
+        varied[name] = list(dict.fromkeys([*varied.get(name, []), *parsed]))
+    return varied
+
+
+def plan(base: Settings, varied: Variation, seeds: int) -> list[Settings]:
+    if seeds < 1:
+        raise InputError(f"seeds must be at least 1; got {seeds}.")
+    if (count := seeds * int(np.prod([len(values) for values in varied.values()]))) > MOST_RUNS:
+        raise InputError(f"This sweep has {count:,} runs, and the limit is {MOST_RUNS:,}.")
+    grid = {"seed": range(base.seed, base.seed + seeds), **varied}
+    runs = [base.with_values(dict(zip(grid, values, strict=True))) for values in itertools.product(*grid.values())]
+    for name in varied:
+        if all(run.why_not(name) for run in runs):
+            raise InputError(f"Varying {name} would change nothing. {runs[0].why_not(name)}")
+    return runs
+
+
+def sweep(
+    dataset: Dataset,
+    base: Settings,
+    varied: Variation,
+    seeds: int = 1,
+    folder: Path | None = None,
+    device: str = "auto",
+    scheduler: str | None = None,
+    train: Train | None = None,
+    rows: dict[Settings, dict[str, Any]] | None = None,
+) -> Work[pd.DataFrame]:
+    """A row per run. With a folder, each run is saved there and a second call skips those that finished.
+
+    `train` replaces training in joblib's own processes, and `rows` then keeps the results between calls.
+    """
+    runs, rows = plan(base, varied, seeds), {} if rows is None else rows
+    names = column_names(varied)
+    if folder:
+        _claim(folder, dataset, base, names)
+        rows |= {run: row for run in runs if (row := _saved_row(folder, run, names))}
+    waiting = [run for run in runs if run not in rows or rows[run].get("error")]
+    groups = [list(group) for _, group in itertools.groupby(sorted(waiting, key=_group_key), _group_key)]
+    backend = {"backend": "threading", "n_jobs": parallel_runs()} if train else {"n_jobs": parallel_runs()}
+    train = train or _Trainer(dataset.x, dataset.classes and dataset.classes[0], device)
+
+    def table() -> pd.DataFrame:
+        return results_table(runs, names, rows)
+
+    with _backend(scheduler, backend) as width:
+        # A few groups at a time: enough to fill the workers, and an interruption loses little pretraining.
+        for batch in (groups[start : start + width] for start in range(0, len(groups), width)):
+            yield _progress(rows, runs, "pretraining")
+            shared = joblib.Parallel()(joblib.delayed(_pretrain)(train, group, dataset.x.shape) for group in batch)
+            calls = (
+                joblib.delayed(_attempt)(train, run, pretrained)
+                for group, pretrained in zip(batch, shared, strict=True)
+                for run in group
+            )
+            yield _progress(rows, runs, "clustering")
+            with closing(joblib.Parallel(return_as="generator_unordered", batch_size=1)(calls)) as results:
+                for run, outcome in results:
+                    rows[run] = (
+                        {"error": outcome}
+                        if isinstance(outcome, str)
+                        else _row(RunRecord(dataset, run, outcome).metrics())
+                    )
+                    if folder and isinstance(outcome, Outcome):
+                        save_run(RunRecord(dataset, run, outcome), _run_folder(folder, run, names), overwrite=True)
+                    _write_results(folder, table())
+                    yield _progress(rows, runs, "clustering")
+    _write_results(folder, table())
+    return table()
+
+
+def column_names(varied: Variation) -> list[str]:
+    return [*(name for name in varied if name != "seed"), "seed"]
+
+
+def results_table(
+    runs: Sequence[Settings], names: Sequence[str], rows: Mapping[Settings, dict[str, Any]]
+) -> pd.DataFrame:
+    def shown(value: Any) -> Any:
+        return as_text(value) if value is None or isinstance(value, tuple) else value
+
+    table = pd.DataFrame(
+        [{name: shown(getattr(run, name)) for name in names} | rows[run] for run in runs if run in rows]
+    )
+    return table.reindex(columns=[*(column for column in table if column != "error"), "error"]).fillna({"error": ""})
+
+
+class _Trainer:
+    """Picklable, so that it can travel to other processes and machines."""
+
+    def __init__(self, x: Array, truth: Array | None, device: str) -> None:
+        self.x, self.truth, self.device = x, truth, device
+
+    def __call__(self, settings: Settings, resume: Outcome | None, until: float) -> Outcome:
+        from declab.runs.fitting import train
+
+        return finish(train(np.array(self.x), self.truth, settings, self.device, resume, until=until))
+
+
+def _pretrain(train: Train, group: list[Settings], shape: tuple[int, ...]) -> Outcome | None:
+    """None if there is nothing to share, or if it fails: each run then meets and reports its own failure."""
+    steps = sum(stage.steps for stage in recipe_for(shape, group[0]).stages if stage.phase == "pretraining")
+    if not steps or len(group) == 1:
+        return None
+    outcome = _attempt(train, min(group, key=lambda run: run.n_clusters), None, steps)[1]
+    return outcome if isinstance(outcome, Outcome) else None
+
+
+def _attempt(
+    train: Train, run: Settings, resume: Outcome | None, until: float = float("inf")
+) -> tuple[Settings, Outcome | str]:
+    try:
+        return run, train(run, resume, until)
+    except Exception as error:  # one failed run must not stop the others
+        return run, str(error) or type(error).__name__
+
+
+@contextmanager
+def _backend(scheduler: str | None, local: dict[str, Any]) -> Iterator[int]:
+    """Points joblib at a Dask cluster or at this machine, and gives the number of runs that fit at once."""
+    if scheduler is None:
+        with joblib.parallel_config(**local):
+            yield local["n_jobs"]
+        return
+    try:
+        from distributed import Client
+
+        client = Client(scheduler, timeout=10)
+    except ImportError as error:
+        raise InputError('--scheduler needs Dask. In the checkout, run: pip install ".[dask]"') from error
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {scheduler}.") from error
+    with client, joblib.parallel_config(backend="dask", n_jobs=-1):
+        yield max(1, sum(client.nthreads().values()))
+
+
+def _group_key(run: Settings) -> str:
+    return repr(run.pretraining_only())
+
+
+def _progress(rows: Mapping[Settings, Any], runs: Sequence[Settings], text: str) -> Progress:
+    done = sum(run in rows for run in runs)
+    return Progress(done / len(runs), f"{text}, {done} of {len(runs)} runs done")
+
+
+def _row(metrics: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in metrics.items() if name != "baselines"}
+
+
+def _run_folder(folder: Path, run: Settings, names: Sequence[str]) -> Path:
+    return folder / "runs" / "_".join(f"{name}={as_text(getattr(run, name))}" for name in SPECS if name in names)
+
+
+def _saved_row(folder: Path, run: Settings, names: Sequence[str]) -> dict[str, Any] | None:
+    path = _run_folder(folder, run, names) / "metrics.json"
+    return _row(json.loads(path.read_bytes())) if path.exists() else None
+
+
+def _claim(folder: Path, dataset: Dataset, base: Settings, names: Sequence[str]) -> None:
+    """Makes sure that runs found in the folder belong to this sweep."""
+    digest = hashlib.sha256(np.ascontiguousarray(dataset.x).data)
+    digest.update(dataset.classes[0].tobytes() if dataset.classes else b"")
+    fixed = {name: as_text(value) for name, value in asdict(base).items() if name not in names}
+    identity, path = json.dumps({"data": digest.hexdigest(), "settings": fixed}, indent=2), folder / "sweep.json"
+    with naming(folder):
+        if folder.exists() and any(folder.iterdir()):
+            if not path.exists() or path.read_text() != identity:
+                raise InputError("this folder holds other files, or a sweep of other data or settings. Choose another.")
+        else:
+            folder.mkdir(parents=True, exist_ok=True)
+            path.write_text(identity)
+
+
+def _write_results(folder: Path | None, table: pd.DataFrame) -> None:
+    if folder:
+        with naming(folder):
+            table.to_csv(partial := folder / ".results.partial", index=False)
+            partial.replace(folder / "results.csv")

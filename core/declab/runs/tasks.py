@@ -1,0 +1,30 @@
+"""Long work is written as a generator that yields its progress, so that any interface can show, share or stop it."""
+
+from collections.abc import Callable, Generator
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+
+class Progress(NamedTuple):
+    share: float
+    text: str
+
+
+Work = Generator[Progress, None, T]
+
+
+def finish(work: Work[T], report: Callable[[Progress], object] = lambda progress: None) -> T:
+    while True:
+        try:
+            progress = next(work)
+        except StopIteration as done:
+            result: T = done.value
+            return result
+        report(progress)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
