@@ -1,0 +1,45 @@
+"""Watch, steer and judge deep clustering."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from declab.data.loading import load_dataset
+    from declab.engine.settings import Change, Settings
+    from declab.engine.trainer import Trainer
+    from declab.errors import InputError
+    from declab.estimators import DCEC, DEC, DEPICT
+    from declab.runs.fitting import fit
+    from declab.runs.storage import open_run, save_run
+
+__all__ = [
+    "DCEC",
+    "DEC",
+    "DEPICT",
+    "Change",
+    "InputError",
+    "Settings",
+    "Trainer",
+    "fit",
+    "load_dataset",
+    "open_run",
+    "save_run",
+]
+
+# Imported on first use, so that `declab --help` and the server do not wait for torch.
+_HOMES = {
+    "data.loading": ("load_dataset",),
+    "engine.settings": ("Change", "Settings"),
+    "engine.trainer": ("Trainer",),
+    "errors": ("InputError",),
+    "estimators": ("DCEC", "DEC", "DEPICT"),
+    "runs.fitting": ("fit",),
+    "runs.storage": ("open_run", "save_run"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"declab.{module}"), name)
+    raise AttributeError(f"module 'declab' has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from declab.cli import main
+
+raise SystemExit(main())

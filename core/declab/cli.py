@@ -1,0 +1,103 @@
+"""The command line's arguments. What the commands do is in `commands`, which is slow to import."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from declab.engine.settings import DEFAULTS, SPECS, as_text
+from declab.errors import InputError
+
+_DATA = "a built-in name (mnist-test, mnist, usps, fashion-mnist, digits), a table, an array file, or images in a folder or ZIP"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help.")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")  # a Windows pipe has no α
+    try:
+        arguments = _parser().parse_args(argv)
+        if arguments.command is None:
+            from declab.serving.launch import launch
+
+            launch(arguments.host, arguments.port)
+            return 0
+        from declab import commands
+
+        status: int = getattr(commands, arguments.command)(arguments)
+        return status
+    except InputError as error:
+        print(f"declab: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("declab: interrupted.", file=sys.stderr)
+        return 130
+
+
+def _parser() -> _Parser:
+    parser = _Parser(
+        prog="declab", description="Watch, steer and judge deep clustering. With no command, opens the dashboard."
+    )
+    parser.add_argument("--port", type=int, help="the dashboard's port (default: the first free one from 8501)")
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    fit = commands.add_parser("fit", help="cluster a data set and save the run")
+    _add_training(fit, "RUN", "the folder to save the run in")
+    fit.add_argument("--overwrite", action="store_true", help="replace a run that is already there")
+
+    predict = commands.add_parser("predict", help="assign new samples to a saved run's clusters")
+    predict.add_argument("run", metavar="RUN", type=Path, help="a saved run's folder or ZIP")
+    predict.add_argument("data", metavar="DATA", help=_DATA)
+    _add_output_file(predict, "FILE.csv")
+
+    sweep = commands.add_parser("sweep", help="fit every combination of some settings and seeds")
+    _add_training(sweep, "DIR", "the folder for results.csv and the runs; an interrupted sweep resumes in it")
+    sweep.add_argument(
+        "--vary", action="extend", nargs="+", default=[], metavar="NAME=A,B", help="a setting and its values"
+    )
+    sweep.add_argument("--seeds", type=int, default=1, help="how many seeds, counting up from --seed (default: 1)")
+    sweep.add_argument("--scheduler", metavar="ADDRESS", help="send the runs to this Dask scheduler")
+
+    replay = commands.add_parser("replay", help="write a saved run as one HTML file that plays offline")
+    replay.add_argument("run", metavar="RUN", type=Path, help="a saved run's folder or ZIP")
+    _add_output_file(replay, "FILE.html")
+    return parser
+
+
+def _add_output_file(parser: argparse.ArgumentParser, name: str) -> None:
+    parser.add_argument("--out", required=True, type=Path, metavar=name, help="the file to write")
+    parser.add_argument("--overwrite", action="store_true", help="replace the file if it exists")
+
+
+def _add_training(parser: argparse.ArgumentParser, out: str, out_help: str) -> None:
+    parser.add_argument("data", metavar="DATA", help=_DATA)
+    parser.add_argument("--out", required=True, type=Path, metavar=out, help=out_help)
+    parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps (default: auto)")
+    data = parser.add_argument_group("data")
+    data.add_argument(
+        "--label-column", metavar="NAME", help="true labels, for scores only; 'folder' for images' folders"
+    )
+    data.add_argument(
+        "--role", action="append", default=[], metavar="COLUMN=ROLE", help="feature, id, label or metadata"
+    )
+    data.add_argument("--metadata", metavar="FILE", help="a table to join to the images by file name")
+    data.add_argument(
+        "--image-size", type=int, metavar="N", help="the longer side that the network sees (default: up to 32)"
+    )
+    data.add_argument("--classes", default="", metavar="A,B", help="keep only these classes")
+    data.add_argument("--size", type=int, metavar="N", help="keep a fixed random N samples")
+    settings = parser.add_argument_group("settings")
+    for name, spec in SPECS.items():
+        flags = ["-k"] * (name == "n_clusters") + [f"--{name.replace('_', '-')}"]
+        text = f"{spec.help} (default: {as_text(DEFAULTS[name])})"
+        if spec.kind is bool:
+            settings.add_argument(*flags, dest=name, action=argparse.BooleanOptionalAction, help=text)
+        else:
+            settings.add_argument(*flags, dest=name, metavar="|".join(spec.choices) or "N", help=text)

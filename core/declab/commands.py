@@ -1,0 +1,131 @@
+"""What each command does. Each returns its exit status, and checks its input before it imports torch."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import TypeVar
+
+from tqdm import tqdm
+
+from declab.data.dataset import Dataset
+from declab.data.loading import load_dataset, naming
+from declab.engine.settings import SPECS, Settings, parse
+from declab.errors import InputError
+from declab.runs import sweep as sweeps
+from declab.runs.export import as_csv, assignment_table
+from declab.runs.record import RunRecord, stop_message
+from declab.runs.storage import check_destination, open_model, open_run, save_run
+from declab.runs.tasks import Progress, Work, finish
+
+T = TypeVar("T")
+
+
+def fit(arguments: Namespace) -> int:
+    settings = _settings(arguments)
+    check_destination(arguments.out, arguments.overwrite)
+    dataset = _dataset(arguments)
+    dataset.check_clusters(settings.n_clusters)
+    _report(dataset)
+    for name in settings.non_default():
+        if reason := settings.why_not(name):
+            _say(f"Ignoring {name}. {reason}")
+    from declab.runs.fitting import train
+
+    outcome = _with_bar(train(dataset.x, dataset.classes and dataset.classes[0], settings, arguments.device))
+    record = RunRecord(dataset, settings, outcome)
+    save_run(record, arguments.out, arguments.overwrite)
+    metrics = record.metrics()
+    found = "".join(f" {name.upper()} {metrics[name]:.4f}." for name in ("acc", "nmi", "ari") if name in metrics)
+    print(f"{stop_message(metrics['stop_reason'], outcome.history)}{found} Saved in {arguments.out}")
+    return int(metrics["stop_reason"] in ("collapse", "divergence"))
+
+
+def predict(arguments: Namespace) -> int:
+    _check_output(arguments)
+    checkpoint, settings, preparation, names = open_model(arguments.run)
+    dataset = load_dataset(arguments.data, like=preparation)
+    _report(dataset)
+    from declab.engine.hardware import pick_device
+    from declab.engine.predictor import Predictor
+
+    _, q = Predictor(checkpoint, settings, dataset.x.shape[1:], pick_device("auto")).assign(dataset.x)
+    return _write(arguments.out, as_csv(assignment_table(dataset, q, names)))
+
+
+def sweep(arguments: Namespace) -> int:
+    settings, varied = _settings(arguments), sweeps.parse_variation(arguments.vary)
+    runs = sweeps.plan(settings, varied, arguments.seeds)
+    dataset = _dataset(arguments)
+    dataset.check_clusters(min(run.n_clusters for run in runs))
+    _report(dataset)
+    table = _with_bar(
+        sweeps.sweep(dataset, settings, varied, arguments.seeds, arguments.out, arguments.device, arguments.scheduler)
+    )
+    print(table.to_string(index=False, na_rep=""), f"Saved in {arguments.out / 'results.csv'}", sep="\n")
+    return int((table["error"] != "").all())
+
+
+def replay(arguments: Namespace) -> int:
+    _check_output(arguments)
+    record = open_run(arguments.run)
+    from declab.runs.replay import replay_html
+
+    return _write(arguments.out, _with_bar(replay_html(record)))
+
+
+def _settings(arguments: Namespace) -> Settings:
+    given = {name: value for name in SPECS if (value := getattr(arguments, name)) is not None}
+    return Settings(**{name: parse(name, str(value)) for name, value in given.items()})
+
+
+def _dataset(arguments: Namespace) -> Dataset:
+    if wrong := [text for text in arguments.role if "=" not in text]:
+        raise InputError(f"--role takes COLUMN=ROLE, such as batch=metadata; got {wrong[0]!r}.")
+    return load_dataset(
+        arguments.data,
+        label_column=arguments.label_column,
+        roles=dict(text.rsplit("=", 1) for text in arguments.role),
+        metadata=arguments.metadata,
+        image_size=arguments.image_size,
+        classes=[name.strip() for name in arguments.classes.split(",") if name.strip()],
+        size=arguments.size,
+    )
+
+
+def _report(dataset: Dataset) -> None:
+    _say("\n  ".join([f"{dataset.name}: {dataset.summary}.", *dataset.notes]))
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def _with_bar(work: Work[T]) -> T:
+    shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    with tqdm(
+        total=1.0, bar_format=shape, leave=False, delay=0.5, miniters=0, mininterval=0.1 if sys.stderr.isatty() else 5
+    ) as bar:
+
+        def show(progress: Progress) -> None:
+            bar.set_description_str(progress.text, refresh=False)
+            bar.update(min(1.0, progress.share) - bar.n)
+
+        return finish(work, show)
+
+
+def _check_output(arguments: Namespace) -> None:
+    if arguments.out.exists() and not arguments.overwrite:
+        raise InputError(f"{arguments.out} exists. Choose another name, or pass --overwrite.")
+
+
+def _write(path: Path, content: bytes) -> int:
+    partial = path.with_name(f".{path.name}.partial")
+    with naming(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(content)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    print(f"Saved {path}")
+    return 0

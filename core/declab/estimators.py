@@ -1,0 +1,137 @@
+"""The three methods as scikit-learn estimators. `declab.engine.settings` describes every parameter."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from declab.data.arrays import array_dataset
+from declab.data.dataset import Dataset
+from declab.data.preparation import Preparation
+from declab.data.sheets import frame_table
+from declab.data.tables import table_dataset
+from declab.engine.predictor import Predictor
+from declab.engine.settings import DEFAULTS, SPECS, Settings
+from declab.engine.snapshots import Array
+from declab.engine.trainer import Trainer
+from declab.engine.watching import take_detail
+from declab.errors import InputError
+from declab.runs.record import STOP_MESSAGES
+
+
+@dataclass(repr=False, eq=False)
+class _DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    method: ClassVar[str]
+    n_clusters: int = DEFAULTS["n_clusters"]
+    _: KW_ONLY
+    tol: float = DEFAULTS["tol"]
+    noise: float | None = DEFAULTS["noise"]
+    learning_rate: float | None = DEFAULTS["learning_rate"]
+    refresh_interval: int | None = DEFAULTS["refresh_interval"]
+    max_steps: int | None = DEFAULTS["max_steps"]
+    start: str | None = DEFAULTS["start"]
+    augment: bool = DEFAULTS["augment"]
+    recipe: str = DEFAULTS["recipe"]
+    schedule: float = DEFAULTS["schedule"]
+    pretraining: str = DEFAULTS["pretraining"]
+    code_size: int | None = DEFAULTS["code_size"]
+    device: str = "auto"
+    random_state: Any = None
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """X is (n, d), (n, h, w), (n, h, w, c) or a DataFrame. y is never read."""
+        seed = self.random_state
+        seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31 - 1)
+        chosen = {name: value for name, value in self.get_params().items() if name in SPECS}
+        settings = Settings(method=self.method, seed=int(seed), **chosen)
+        dataset = self._dataset(X, None)
+        dataset.check_trainable()
+        trainer = Trainer(dataset.x, settings, self.device)
+        for _ in trainer.run():
+            pass
+        if trainer.stop_reason == "divergence":
+            raise InputError(STOP_MESSAGES["divergence"])
+        if trainer.stop_reason == "collapse":
+            warnings.warn(STOP_MESSAGES["collapse"], ConvergenceWarning, stacklevel=2)
+        detail = take_detail(trainer)
+        self.labels_, self.cluster_centers_ = detail.labels, detail.centroids
+        self.stop_reason_, self.n_iter_, self.notes_ = trainer.stop_reason, trainer.step_count, dataset.notes
+        self.preparation_, self._n_features_out = dataset.preparation, detail.z.shape[1]
+        self._predictor = Predictor(trainer.checkpoint(), settings, dataset.x.shape[1:], trainer.device)
+        self.n_features_in_ = int(np.prod(X.shape[1:] if hasattr(X, "shape") else np.asarray(X).shape[1:]))
+        if _has_names(X):
+            self.feature_names_in_ = np.asarray(X.columns, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """Each sample's cluster."""
+        return np.asarray(self.predict_proba(X).argmax(axis=1))
+
+    def predict_proba(self, X: Any) -> Array:
+        """Q, as (n, K)."""
+        return self._assign(X)[1]
+
+    def transform(self, X: Any) -> Array:
+        """The codes z."""
+        return self._assign(X)[0]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
+        return tags
+
+    def _assign(self, X: Any) -> tuple[Array, Array]:
+        check_is_fitted(self)
+        return self._predictor.assign(self._dataset(X, self.preparation_).x)
+
+    def _dataset(self, X: Any, like: Preparation | None) -> Dataset:
+        if _has_names(X) and getattr(like, "named", like is None):
+            return table_dataset(frame_table(X), like=like)
+        array = check_array(X, allow_nd=True, ensure_all_finite=False, estimator=self)
+        if like and array.ndim == 2 and array.shape[1] != self.n_features_in_:
+            expected = f"{type(self).__name__} is expecting {self.n_features_in_} features as input"
+            raise InputError(f"X has {array.shape[1]} features, but {expected}.")
+        if like and array.ndim == 2 and hasattr(self, "feature_names_in_"):  # by position, as the DataFrame had them
+            return self._dataset(pd.DataFrame(array, columns=self.feature_names_in_), like)
+        return array_dataset(array, like=like)
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class DEC(_DeepClustering):
+    """Deep Embedded Clustering: a dense encoder and centroids, trained on KL(P‖Q) alone."""
+
+    method = "dec"
+    alpha: float = DEFAULTS["alpha"]
+    frozen: bool = DEFAULTS["frozen"]
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class DCEC(_DeepClustering):
+    """Deep Convolutional Embedded Clustering: DEC with convolutions, and the decoder kept."""
+
+    method = "dcec"
+    alpha: float = DEFAULTS["alpha"]
+    gamma: float | None = DEFAULTS["gamma"]
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class DEPICT(_DeepClustering):
+    """Deep Embedded Regularized Clustering: a softmax head. `cluster_centers_` are the Q-weighted means of z."""
+
+    method = "depict"
+    target: str | None = DEFAULTS["target"]
+    prior: Sequence[float] | None = DEFAULTS["prior"]
+
+
+def _has_names(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)

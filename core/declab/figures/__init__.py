@@ -1,0 +1,1 @@
+"""Pure functions from snapshots to Plotly figures (plain dicts) and HTML, for page, notebook and replay alike."""

@@ -1,0 +1,188 @@
+"""Losses, changed labels and scores against the step."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from declab.engine.settings import SPECS, Change, as_text
+from declab.figures.style import GREY, LINES, Figure, axis, layout, note, plain
+from declab.runs.history import History
+
+_LOSSES = {
+    "KL": LINES[0],
+    "reconstruction": LINES[1],
+    "hidden layers": LINES[2],
+    "warm-up": LINES[3],
+    "layer": LINES[4],
+}
+_MOST_POINTS = 150
+_FLOOR = 1e-4  # where a change of zero is drawn on the log axis
+
+
+def training_curves(history: History, changes: Sequence[Change], tol: float, labelled: bool) -> Figure:
+    columns = 3 if labelled else 2
+    drawn = {name: shade for name, shade in _LOSSES.items() if history.latest(name) is not None}
+    data = [_line(history, name, shade, 1) for name, shade in drawn.items()]
+    data.append(_line(history, "changed", LINES[0], 2))
+    key = "  ".join(
+        f"<span style='color:{shade}'>{name.replace('reconstruction', 'recon.').replace(' layers', '')}</span>"
+        for name, shade in drawn.items()
+    )
+    titles = [
+        "<b>Loss</b>",
+        "<b>Labels changed</b>",
+        f"<b><span style='color:{LINES[0]}'>ACC</span>  <span style='color:{LINES[2]}'>NMI</span></b>",
+    ]
+    levels = [(2, tol, LINES[4], f"tol {as_text(tol)}")] if tol else []
+    if labelled:
+        data += [_line(history, "acc", LINES[0], 3), _line(history, "nmi", LINES[2], 3)]
+        if baseline := history.baselines.get("autoencoder + k-means"):
+            lower, upper = sorted(((baseline["acc"], LINES[0]), (baseline["nmi"], LINES[2])))
+            levels += [(3, *lower, ""), (3, *upper, "AE + k-means")]
+    figure = _panels(data, titles[:columns], max(history.frames[-1].step, 50), levels)
+    panels = figure["layout"]
+    panels["yaxis"] |= {"type": "log", "dtick": 1, "tickformat": "~g"}
+    panels["yaxis2"] |= {
+        "type": "log",
+        "dtick": 1,
+        "tickformat": "~%",
+        "range": [-4.1, max(-0.9, np.log10(max([tol, 0.1, *history.curve("changed")[1]])) + 0.1)],
+    }
+    if labelled:
+        lowest = min(
+            [*history.curve("nmi")[1], *history.curve("acc")[1], *(level[1] for level in levels if level[0] == 3), 0.9]
+        )
+        panels["yaxis3"] |= {"range": [max(0, lowest - 0.06), 1.005], "nticks": 5}
+    panels["annotations"].append(
+        note(
+            0,
+            0,
+            key,
+            xref="paper",
+            yref="paper",
+            xanchor="left",
+            yanchor="top",
+            yshift=-18,
+            xshift=-30,
+            font={"size": 12},
+        )
+    )
+    for position, change in enumerate(_marked(changes)):
+        for column in range(1, columns + 1):
+            place = {"xref": f"x{_suffix(column)}", "yref": f"y{_suffix(column)} domain"}
+            line = {"color": GREY, "width": 1, "dash": "dot"}
+            panels["shapes"].append(
+                {"type": "line", "x0": change.step, "x1": change.step, "y0": 0, "y1": 1, "line": line, **place}
+            )
+        text = "moved" if change.name == "centroid" else f"{SPECS[change.name].label} {as_text(change.value)}"
+        panels["annotations"].append(
+            note(
+                change.step,
+                0.95 - 0.13 * (position % 4),
+                text,
+                xref="x2",
+                yref="y2 domain",
+                font={"size": 12},
+                xanchor="right" if change.step > history.frames[-1].step / 2 else "left",
+            )
+        )
+    return figure
+
+
+def single_curve(history: History, tol: float) -> Figure:
+    """Only the labels changed against tol, for a narrow panel."""
+    levels = [(1, tol, LINES[4], f"tol {as_text(tol)}")] if tol else []
+    figure = _panels(
+        [_line(history, "changed", LINES[0], 1)], ["<b>Labels changed</b>"], max(history.frames[-1].step, 50), levels
+    )
+    figure["layout"]["yaxis"] |= {"type": "log", "dtick": 1, "tickformat": "~%", "range": [-4.1, -0.8]}
+    return figure
+
+
+def overlaid_curves(histories: Mapping[str, History], labelled: bool) -> Figure:
+    """The same curves for several runs, a colour to a run."""
+    names = ["KL", "changed", *(["acc"] if labelled else [])]
+    data = [
+        _line(history, name, shade, column)
+        | {"name": plain(title), "showlegend": column == 1, "legendgroup": plain(title)}
+        for (title, history), shade in zip(histories.items(), LINES, strict=False)
+        for column, name in enumerate(names, start=1)
+    ]
+    last = max(history.frames[-1].step for history in histories.values())
+    figure = _panels(data, ["<b>KL(P‖Q)</b>", "<b>Labels changed</b>", "<b>ACC</b>"][: len(names)], max(last, 50), [])
+    figure["layout"]["yaxis2"] |= {"type": "log", "dtick": 1, "tickformat": "~%"}
+    figure["layout"] |= {
+        "showlegend": True,
+        "legend": {"orientation": "h", "y": 0, "yref": "container", "yanchor": "bottom"},
+    }
+    return figure
+
+
+def _marked(changes: Sequence[Change]) -> list[Change]:
+    """The last word at each step, for the latest few."""
+    return list({(change.step, change.name): change for change in changes if change.name != "max_steps"}.values())[-8:]
+
+
+def _line(history: History, name: str, shade: str, column: int) -> dict[str, Any]:
+    steps, values = (np.array(part, dtype=np.float32) for part in history.curve(name))
+    if len(steps) > _MOST_POINTS:
+        steps, values = (
+            np.array([chunk.mean() for chunk in np.array_split(part, _MOST_POINTS)]) for part in (steps, values)
+        )
+    return {
+        "type": "scatter",
+        "mode": "lines+markers" if len(steps) < 4 else "lines",
+        "name": name,
+        "x": steps,
+        "y": values.clip(_FLOOR) if name == "changed" else values,
+        "line": {"color": shade, "width": 2.2},
+        "xaxis": f"x{_suffix(column)}",
+        "yaxis": f"y{_suffix(column)}",
+        "hovertemplate": f"{name} %{{y:.4~g}} at step %{{x:.0f}}<extra></extra>",
+    }
+
+
+def _panels(
+    data: list[dict[str, Any]], titles: Sequence[str], last_step: int, levels: Sequence[tuple[int, float, str, str]]
+) -> Figure:
+    gap = 0.095
+    width = (1 + gap) / len(titles)
+    panels = layout(margin={"l": 42, "r": 8, "t": 24, "b": 38}, font={"size": 12}, annotations=[], shapes=[])
+    for column, title in enumerate(titles, start=1):
+        suffix, left = _suffix(column), (column - 1) * width
+        domain = [left, min(1.0, left + width - gap)]
+        panels[f"xaxis{suffix}"] = axis(
+            domain=domain,
+            anchor=f"y{suffix}",
+            range=[0, last_step * 1.03],
+            nticks=4,
+            tickformat="~s",
+            showgrid=False,
+            fixedrange=True,
+        )
+        panels[f"yaxis{suffix}"] = axis(anchor=f"x{suffix}", fixedrange=True)
+        panels["annotations"].append(
+            note(left, 1, title, xref="paper", yref="paper", xanchor="left", yanchor="bottom", font={"size": 14})
+        )
+    for column, level, shade, text in levels:
+        axes = {"xaxis": f"x{_suffix(column)}", "yaxis": f"y{_suffix(column)}"}
+        line = {"color": shade, "width": 1.4, "dash": "dash"}
+        data.append(
+            {
+                "type": "scatter",
+                "mode": "lines+text",
+                "x": [0, last_step * 1.03],
+                "y": [level, level],
+                "line": line,
+                "text": [text, ""],
+                "textposition": "top right",
+                "hoverinfo": "y",
+                **axes,
+            }
+        )
+    return {"data": data, "layout": panels}
+
+
+def _suffix(column: int) -> str:
+    return "" if column == 1 else str(column)

@@ -1,0 +1,58 @@
+"""Samples as small pictures."""
+
+import base64
+import io
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from declab.data.dataset import Dataset
+from declab.engine.snapshots import Array, watched_samples
+
+_TILE = 32
+
+
+def mosaic(images: Array, columns: int, gap: int = 0) -> Image.Image:
+    """(n, c, h, w) in [0, 1] as one picture of square tiles."""
+    n, channels, height, width = images.shape
+    side, rows = max(height, width) + gap, math.ceil(n / columns)
+    shown = images[:, [0, 1, 0] if channels == 2 else slice(0, 3)]
+    tiles = np.full((rows * columns, side, side, shown.shape[1]), 128, dtype=np.uint8)
+    top, left = (side - height) // 2, (side - width) // 2
+    tiles[:n, top : top + height, left : left + width] = (shown.astype(np.float32).clip(0, 1) * 255).transpose(
+        0, 2, 3, 1
+    )
+    sheet = tiles.reshape(rows, columns, side, side, -1).swapaxes(1, 2).reshape(rows * side, columns * side, -1)
+    return Image.fromarray(sheet if sheet.shape[2] == 3 else sheet[..., 0])
+
+
+def encoded(image: Image.Image, kind: str = "png") -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, kind, **({"compress_level": 3} if kind == "png" else {"quality": 85}))
+    return buffer.getvalue()
+
+
+def data_uri(content: bytes, kind: str = "png") -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def picture(image: Array) -> str:
+    return data_uri(encoded(mosaic(image[None], 1)))
+
+
+@lru_cache(maxsize=8)
+def sample_sheet(dataset: Dataset) -> dict[str, Any]:
+    """The watched samples' ids, and their pictures on one square sheet. The browser gets it once."""
+    watched = watched_samples(len(dataset))
+    ids = [name if len(name) <= 80 else "…" + name[-79:] for name in dataset.ids.iloc[watched]]
+    if not dataset.is_images:
+        return {"ids": ids}
+    columns = math.ceil(math.sqrt(len(watched)))
+    images = dataset.x[np.resize(watched, columns**2)]
+    sheet = mosaic(images, columns)
+    sheet.thumbnail((columns * _TILE, columns * _TILE))
+    kind = "png" if len(content := encoded(sheet)) < 1_200_000 else "jpeg"
+    return {"ids": ids, "columns": columns, "image": data_uri(content if kind == "png" else encoded(sheet, kind), kind)}

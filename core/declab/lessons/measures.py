@@ -1,0 +1,101 @@
+"""The numbers that a lesson may quote or make claims about, each read off a run's last frame."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from declab.analysis.inspection import neighbours_kept
+from declab.analysis.scores import cross_table, matching
+from declab.engine.cookbook import recipe_for
+from declab.engine.snapshots import Array, Snapshot, watched_samples
+from declab.runs.live import LiveRun
+from declab.runs.tasks import finish
+
+REFERENCE = r"([a-z]\w*)\.([a-z_]+)"
+
+
+@dataclass(frozen=True)
+class Reading:
+    run: LiveRun
+    first: LiveRun  # the lesson's first run
+
+    @property
+    def frame(self) -> Snapshot:
+        return self.run.history.frames[-1]
+
+    @property
+    def q(self) -> Array:
+        assert self.frame.q is not None
+        return self.frame.q
+
+    @property
+    def p(self) -> Array:
+        assert self.frame.p is not None
+        return self.frame.p.astype(np.float32)
+
+    @property
+    def shares(self) -> Array:
+        return np.asarray(np.bincount(self.q.argmax(axis=1), minlength=self.q.shape[1]) / len(self.q))
+
+    def baseline(self, name: str) -> float:
+        return self.run.history.baselines.get(name, {}).get("acc", math.nan)
+
+
+def _kmeans_acc(reading: Reading) -> float:
+    run = reading.run
+    work = run.bench.work("declab.analysis.baselines:kmeans_on_input", run.dataset, run.settings.n_clusters)
+    return float(finish(work)[1].get("acc", math.nan))
+
+
+def _agreement(reading: Reading) -> float:
+    table = cross_table(Reading(reading.first, reading.first).q.argmax(axis=1), reading.q.argmax(axis=1))
+    return float(sum(table[row, column] for column, row in matching(table).items()) / table.sum())
+
+
+def _pull(reading: Reading, low: float, high: float) -> float:
+    """The mean gradient size of the samples between two quantiles of confidence."""
+    assert reading.frame.pull_sizes is not None
+    ranked = reading.frame.pull_sizes[reading.q.max(axis=1).argsort()]
+    return float(ranked[int(low * len(ranked)) : math.ceil(high * len(ranked))].mean())
+
+
+def _smallest_boost(reading: Reading) -> float:
+    squared, smallest = np.square(reading.q), reading.q.sum(axis=0).argmin()
+    return float(reading.p[:, smallest].sum() / (squared / squared.sum(axis=1, keepdims=True))[:, smallest].sum() - 1)
+
+
+def _reconstruction(frame: Snapshot) -> float:
+    return float(np.square(frame.pathway[0].astype(np.float32) - frame.pathway[2]).mean())
+
+
+def _encoder_weights(reading: Reading) -> float:
+    shape = reading.run.dataset.x.shape
+    return recipe_for(shape, reading.run.settings).architecture.encoder_weights(shape[1:])
+
+
+# Each name's function, and how its value is written.
+MEASURES: dict[str, tuple[Callable[[Reading], float], str]] = {
+    "acc": (lambda r: r.run.history.latest("acc") or math.nan, ".1%"),
+    "start_acc": (lambda r: r.baseline("start"), ".1%"),
+    "autoencoder_acc": (lambda r: r.baseline("autoencoder + k-means"), ".1%"),
+    "kmeans_acc": (_kmeans_acc, ".1%"),
+    "agreement": (_agreement, ".1%"),
+    "confidence": (lambda r: float(r.q.max(axis=1).mean()), ".1%"),
+    "target_confidence": (lambda r: float(r.p.max(axis=1).mean()), ".1%"),
+    "smallest": (lambda r: float(r.shares.min()), ".1%"),
+    "largest": (lambda r: float(r.shares.max()), ".1%"),
+    "smallest_boost": (_smallest_boost, ".1%"),
+    "pull_ambiguous": (lambda r: _pull(r, 0, 0.02), ".2f"),
+    "pull_middle": (lambda r: _pull(r, 0.2, 0.5), ".2f"),
+    "pull_sure": (lambda r: _pull(r, 0.9, 1), ".2f"),
+    "steps": (lambda r: r.frame.step - r.run.end_of("warm-up"), ",.0f"),
+    "reconstruction": (lambda r: _reconstruction(r.frame), ".3f"),
+    "first_reconstruction": (lambda r: _reconstruction(r.run.history.frames[0]), ".3f"),
+    "neighbours_kept": (
+        lambda r: neighbours_kept(r.run.dataset.x[watched_samples(len(r.run.dataset))], r.frame.z),
+        ".0%",
+    ),
+    "encoder_weights": (_encoder_weights, ",.0f"),
+}

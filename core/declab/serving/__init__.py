@@ -1,0 +1,1 @@
+"""What the server offers beside Streamlit's own pages: live boards, their feed, and visitors' cookies."""

@@ -1,0 +1,44 @@
+"""A live run as a view, and in words."""
+
+from declab.figures.panels import View
+from declab.figures.style import plain
+from declab.runs.live import LiveRun
+from declab.runs.mapping import drawable
+from declab.runs.record import stop_message
+from declab.runs.tasks import duration
+
+
+def view_of(run: LiveRun, webgl: bool, colouring: str = "cluster", step: int | None = None) -> View:
+    """At a step or, with none, at the run's own timeline. The run must have a frame."""
+    history, projection = drawable(run, run.cursor if step is None else step)
+    return View(
+        run.dataset, run.first_settings, run.changes, history, projection, colouring, run.selection, run.names, webgl
+    )
+
+
+def map_notice(run: LiveRun, view: View) -> str:
+    if view.projection != "PCA" or run.bench.umap_ready:
+        return ""
+    if run.bench.umap_error:
+        return plain(f"Showing PCA: UMAP could not start. {run.bench.umap_error}", 200)
+    return "Showing PCA while umap-learn compiles (up to a minute after an install)"
+
+
+def activity(run: LiveRun) -> str:
+    """What the run is doing or why it stopped, as HTML."""
+    if run.error:
+        return f'<small class="warning">{plain(run.error, 300)}</small>'
+    if run.rewound:
+        return "<small>Rewound. Play, or change a setting, to branch from here.</small>"
+    if run.stop_reason:
+        bad = run.stop_reason in ("collapse", "divergence") or run.history.below_start()
+        return f'<small class="{"warning" * bad}">{stop_message(run.stop_reason, run.history)}</small>'
+    stage, done = run.stage_at(run.step)
+    text = f"{done:,} of {stage.steps:,} steps" if stage.task != "start" else "clustering the codes"
+    if run.playing and run.seconds_per_step and stage.task != "start":
+        text += f" · {'at most ' * (stage.task == 'clustering')}{duration((stage.steps - done) * run.seconds_per_step)} left"
+    if run.sharers > 1:
+        text += f" · queued with {run.sharers - 1} more for a core, taking turns"
+    elif run.settled:
+        text = "Ready. Press Play." if run.step <= 1 else f"Paused · {text}"
+    return f'<small><progress value="{done}" max="{stage.steps}"></progress>{text}</small>'

@@ -1,0 +1,52 @@
+"""Choose data, see what the network will get, and start a run on it."""
+
+import streamlit as st
+
+from pages.widgets import sources
+from pages.widgets.preview import preview
+from pages.widgets.session import is_local, showing_errors, workspace
+
+SOURCES = {
+    "Upload": sources.upload,
+    "Path": sources.local_path,
+    "Built-in": sources.builtin,
+    "Saved run": sources.saved_run,
+}
+
+space = workspace()
+left, right = st.columns([2, 3], gap="large")
+with left:
+    st.subheader("Your data", anchor=False)
+    names = [name for name in SOURCES if name != "Path" or is_local()]
+    source = st.segmented_control("Source", names, default="Upload", required=True, label_visibility="collapsed")
+    dataset = None
+    with showing_errors():
+        dataset = SOURCES[source](space)
+with right:
+    if dataset is None:
+        st.subheader("In use now", anchor=False)
+        preview(space.run.dataset)
+    else:
+        st.subheader("What the network will see", anchor=False)
+        with st.container(horizontal=True, vertical_alignment="bottom"), showing_errors():
+            guess = min(
+                len(dataset),
+                100,
+                len(dataset.classes[1])
+                if dataset.classes and source == "Built-in"
+                else 10
+                if len(dataset) > 500
+                else 3,
+            )
+            k = st.number_input(
+                "Clusters K",
+                1,
+                min(100, len(dataset)),
+                max(1, guess),
+                width=160,
+                help="Unsure? Train once, then ask Which K? on the Inspect page.",
+            )
+            if st.button("Use this data", type="primary"):
+                space.use(dataset, k)
+                st.switch_page("pages/train.py")
+        preview(dataset)

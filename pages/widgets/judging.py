@@ -1,0 +1,81 @@
+"""The Inspect page's two slow questions. They judge the whole run, whatever is selected."""
+
+import streamlit as st
+
+from declab.analysis.verdict import REPEATABLE, SEPARATED, Evidence, suggested_k
+from declab.engine.settings import MAX_CLUSTERS
+from declab.figures import charts
+from pages.widgets.live import show_figure, show_task
+from pages.widgets.selection import Subject
+
+
+def verdict(subject: Subject) -> None:
+    space, run = subject.space, subject.run
+    st.markdown(
+        "These losses make crisp islands out of pure noise, so the map and the confidence prove nothing. "
+        "This test trains again under other seeds, and checks the clusters against the input itself. It takes up to a minute."
+    )
+    task = space.task("verdict", subject.moment)
+    if not (task and (task.running or task.result)) and st.button("Test these clusters", type="primary"):
+        work = space.bench.work(
+            "declab.analysis.evidence:gather_evidence", run.dataset, run.settings, subject.detail.labels
+        )
+        space.launch("verdict", subject.moment, work)
+        st.rerun()
+    show_task(task, "verdict")
+    if task and task.result:
+        _show_evidence(task.result)
+
+
+def which_k(subject: Subject) -> None:
+    space, run = subject.space, subject.run
+    most = min(MAX_CLUSTERS, len(run.dataset) // 2)
+    if most < 3:
+        st.info("There are too few samples to compare values of K.")
+        return
+    st.markdown("Clusters the codes of this run's pretrained encoder at each K, and judges each result in the input.")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        low, high = st.slider("Range of K", 2, most, (2, min(15, most)))
+        if st.button("Scan", type="primary"):
+            z, ks = run.ask("pretrained_codes", subject.frame), range(low, high + 1)
+            space.launch(
+                "scan",
+                run.id,
+                space.bench.work("declab.analysis.evidence:scan_k", run.dataset, z, ks, run.settings.seed),
+            )
+    task = space.task("scan", run.id)
+    show_task(task, "scan")
+    if not (task and task.result):
+        return
+    if (best := suggested_k(task.result)) is None:
+        st.warning("No K in this range is cut much more cleanly than one featureless cloud would be.")
+    else:
+        st.success(
+            f"The evidence is strongest at **K = {best}**. Values of K with bars nearly as high are as defensible."
+        )
+    show_figure(charts.k_scan(task.result, best), 340)
+    st.caption(
+        "Evidence is the product of the three lines: how much of the input's neighbour graph the clusters explain, how much cleaner they cut it than a single Gaussian is cut, and how well they survive resampling."
+    )
+    if best and best != subject.k and st.button(f"Train with K = {best}"):
+        space.change({"n_clusters": best})
+        space.run.play()
+        st.switch_page("pages/train.py")
+
+
+def _show_evidence(evidence: Evidence) -> None:
+    show = {"supported": st.success, "partly supported": st.warning, "unsupported": st.error}[evidence.verdict]
+    show(f"### {evidence.verdict.capitalize()}\n{evidence.explanation}")
+    seeds, neighbours, kmeans = st.columns(3, border=True)
+    seeds.metric("Agreement between seeds", f"{evidence.seed_agreement:.2f}")
+    seeds.caption(f"ARI with two runs from scratch: 1 is the same, 0 is chance. Support needs {REPEATABLE}.")
+    neighbours.metric("Neighbours parted", f"{evidence.crossing:.1%}")
+    neighbours.caption(
+        f"Of neighbours in the input, relative to chance. The best cut of a single Gaussian parts {evidence.null_crossing:.1%}; "
+        f"support needs {SEPARATED * evidence.null_crossing:.1%} or less."
+    )
+    kmeans.metric("Agreement with k-means", f"{evidence.kmeans_agreement:.2f}")
+    kmeans.caption(f"ARI with k-means on the input, which parts {evidence.kmeans_crossing:.1%} of neighbours.")
+    st.caption(
+        f"Judged on {evidence.samples:,} samples. Real groups can still be uninteresting ones, such as plates or lighting: check the cross-table."
+    )

@@ -1,0 +1,47 @@
+"""Ways to take a run away: as a file, a replay or Python."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from declab.runs.sharing import python_for, replay_of
+from declab.runs.storage import save_run, zipped
+from declab.runs.workspace import Workspace
+from pages.widgets.session import is_local, literal, showing_errors
+
+
+@st.dialog("Save and share", width="medium")
+def keeping_dialog(space: Workspace) -> None:
+    run = space.run
+    run.pause()
+    run.wait(timeout=5)
+    if run.frame is None:
+        st.info("The run has not started yet.")
+        return
+    stem = f"{run.settings.method}-seed{run.settings.seed}"
+    with st.container(horizontal=True):
+        st.download_button(
+            "Download the run",
+            lambda: zipped(run.record()),
+            f"{stem}.zip",
+            "application/zip",
+            on_click="ignore",
+            type="primary",
+        )
+        st.download_button("Download a replay", lambda: replay_of(run), f"{stem}.html", "text/html", on_click="ignore")
+    st.caption(
+        "The run reopens on the Data page, and holds its data. The replay plays in any browser, offline, and shows up to 3,000 samples."
+    )
+    if is_local():
+        with st.form("save", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+            folder = st.text_input("Or save it in a new folder", str(Path("runs") / stem))
+            saving = st.form_submit_button("Save")
+        if saving:
+            with showing_errors():
+                save_run(run.record(), Path(folder).expanduser())
+                st.success(literal(f"Saved in {Path(folder).expanduser().resolve()}"))
+    st.markdown(
+        "**Link.** The address bar holds the settings, the seed and any built-in data. Whoever opens it gets a run of their own."
+    )
+    st.markdown("**Python** that repeats this run, with its changes:")
+    st.code(python_for(run.dataset, run.first_settings, run.changes[: run.frame.n_changes], run.frame.step))

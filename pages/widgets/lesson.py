@@ -1,0 +1,54 @@
+"""A lesson: read, predict, run, and see what happened."""
+
+import streamlit as st
+
+from declab.lessons.experiment import Experiment
+from declab.lessons.files import Lesson
+from declab.serving.lesson_board import LessonBoard
+from pages.widgets.controls import setting
+from pages.widgets.live import board_for, show_board
+from pages.widgets.session import visitor
+
+
+def show_lesson(lesson: Lesson) -> None:
+    space = visitor()
+    if space.experiment is None or space.experiment.lesson != lesson:
+        if space.experiment:
+            space.experiment.pause()
+        space.experiment = Experiment(lesson, space)
+    experiment: Experiment = space.experiment
+    board = board_for("lesson", experiment, lambda: LessonBoard(experiment))
+    state, finished = board.state(), experiment.finished
+    left, right = st.columns([5, 9], gap="medium")
+    with right:
+        show_board(board, state)
+    if lesson.controls:
+        with st.sidebar:
+            st.caption(f"Controls for: {experiment.steered.title}")
+            for name in lesson.controls:
+                setting(name, experiment.steered, experiment.change)
+    with left:
+        st.subheader(lesson.title, anchor=False)
+        with st.expander("The idea and your prediction") if finished else st.container():
+            st.markdown(lesson.text)
+            guess = st.radio(
+                f"**Predict.** {lesson.question}",
+                lesson.options,
+                None,
+                key=f"guess {lesson.slug}",
+                persist_state="session",
+            )
+        if not finished:
+            st.caption("Then press Play.")
+            return
+        answer = lesson.options[lesson.answer - 1]
+        if all(experiment.holds(claim) for claim in lesson.claims):
+            (st.success if guess == answer else st.info)(
+                f"{'As you predicted' if guess == answer else 'The answer'}: **{answer}**"
+            )
+        else:
+            cause = "With your settings" if experiment.altered else "On this machine"
+            st.warning(
+                f"{cause}, the result differs from the lesson's. The numbers below are this run's; the words are not."
+            )
+        st.markdown(f"**What happened.** {experiment.outcome()}")

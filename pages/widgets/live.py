@@ -1,0 +1,51 @@
+"""The parts of a page that change by themselves: boards and progress bars."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from declab.figures.style import Figure
+from declab.paths import ASSETS
+from declab.runs.background import Task
+from declab.serving.board import Board
+from pages.widgets.session import literal, remembered
+
+B = TypeVar("B", bound=Board)
+_component = st.components.v2.component("board", js=(ASSETS / "board.js").read_text("utf-8"), isolate_styles=False)
+
+
+def board_for(name: str, key: Hashable, make: Callable[[], B]) -> B:
+    return remembered(f"board {name}", key, make)
+
+
+def show_board(board: Board, state: str | None = None) -> None:
+    """`state` is the board's state from before the page's widgets were drawn; by default, that of now."""
+    data = {"feed": f"declab/board/{board.token}", "state": board.state() if state is None else state}
+    _component(key=f"board-{type(board).__name__}", data=data, on_outdated_change=lambda: None)
+
+
+def show_figure(figure: Figure, height: int = 300, key: str | None = None) -> None:
+    config = {
+        "displaylogo": False,
+        "modeBarButtons": [["toImage"]],
+        "toImageButtonOptions": {"scale": 3, "filename": "declab"},
+    }
+    st.plotly_chart(figure, height=height, config=config, key=key)
+
+
+def show_task(task: Task[Any] | None, name: str) -> None:
+    """Progress and Cancel while it runs, and its error if it failed."""
+    if task and task.running:
+        _progress(task, name)
+    elif task and task.error:
+        st.warning(literal(task.error))
+
+
+@st.fragment(run_every=0.5)
+def _progress(task: Task[Any], name: str) -> None:
+    if not task.running:
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.progress(min(1.0, task.progress.share), literal(task.progress.text))
+        st.button("Cancel", on_click=task.cancel, key=f"cancel {name}")
