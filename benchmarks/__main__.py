@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import accuracy, results
+from benchmarks import accuracy, classroom, dashboard, loading, results, speed, watching
 
 
 def main() -> None:
-    cases = [*accuracy.cases()]
+    cases = [case for module in (accuracy, speed, loading, watching, dashboard, classroom) for case in module.cases()]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "suites", nargs="*", help=f"of {', '.join(dict.fromkeys(case.suite for case in cases))}; default: all"

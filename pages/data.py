@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from declab.engine.settings import SPECS
 from pages.widgets import sources
 from pages.widgets.preview import preview
 from pages.widgets.session import is_local, showing_errors, workspace
@@ -46,7 +47,9 @@ with right:
                 width=160,
                 help="Unsure? Train once, then ask Which K? on the Inspect page.",
             )
+            spec = SPECS["any_orientation"]
+            turns = dataset.is_images and st.toggle(f"{spec.label}, like cells", help=spec.help)
             if st.button("Use this data", type="primary"):
-                space.use(dataset, k)
+                space.use(dataset, k, turns)
                 st.switch_page("pages/train.py")
         preview(dataset)

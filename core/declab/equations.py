@@ -52,15 +52,6 @@ def kl_divergence(p: Tensor, q: Tensor) -> Tensor:
     return kl_divergence_from_log(p, torch.where(p > 0, q, 1.0).log())
 
 
-def kernel_pulls(z: Tensor, centroids: Tensor, p: Tensor, alpha: float = 1.0) -> Tensor:
-    """(α+1)/α · (1 + ‖z_i − μ_j‖²/α)⁻¹ (p_ij − q_ij)(μ_j − z_i), as (n, K, d).
-
-    With L the KL summed over rows, the sum over j is −∂L/∂z_i and the sum over i is ∂L/∂μ_j.
-    """
-    strength = (alpha + 1) / (alpha + squared_distances(z, centroids)) * (p - soft_assignment(z, centroids, alpha))
-    return strength[:, :, None] * (centroids[None, :, :] - z[:, None, :])
-
-
 def _crowding(q: Tensor, prior: Tensor | None) -> Tensor:
     return cluster_frequencies(q) if prior is None else cluster_frequencies(q) / prior
 

@@ -39,6 +39,7 @@ class _DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     max_steps: int | None = DEFAULTS["max_steps"]
     start: str | None = DEFAULTS["start"]
     augment: bool = DEFAULTS["augment"]
+    any_orientation: bool = DEFAULTS["any_orientation"]
     recipe: str = DEFAULTS["recipe"]
     schedule: float = DEFAULTS["schedule"]
     pretraining: str = DEFAULTS["pretraining"]

@@ -27,7 +27,7 @@ def setting(name: str, run: LiveRun, apply: Apply) -> None:
     """Shows the run's value. Moving it calls `apply`."""
     spec, settings = SPECS[name], run.resolved_settings
     value, why_not = getattr(settings, name), settings.why_not(name)
-    if name == "augment" and not run.dataset.is_images:
+    if name in ("augment", "any_orientation") and not run.dataset.is_images:
         value, why_not = False, "Only images are augmented."
     key = f"setting {name}"
 

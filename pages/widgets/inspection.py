@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from declab.analysis import scores
-from declab.analysis.inspection import nearest, portrait
+from declab.analysis.inspection import nearest, portrait, typical
 from declab.data.preparation import TablePreparation
 from declab.engine.snapshots import Array
 from declab.figures import charts
@@ -38,8 +38,8 @@ def clusters(subject: Subject) -> None:
     titles = {"format_func": lambda cluster: literal(subject.title(cluster)), "required": True}
     cluster = st.pills("Cluster", present, default=present[0], **titles)  # type: ignore[call-overload]
     members = subject.chosen[labels == cluster]
-    found = portrait(detail, cluster, members, _ROW)
-    left, right = st.columns([1, 3])
+    found = portrait(detail, dataset.x, cluster, members, _ROW)
+    left, right = st.columns([1, 3] if dataset.is_images else [3, 4])
     with right:
         st.subheader(literal(f"Cluster {subject.title(cluster)}"), anchor=False)
         rival = (
@@ -66,7 +66,7 @@ def clusters(subject: Subject) -> None:
         found.borderline,
         second_choice=True,
     )
-    _gallery(subject, "**Outlying:** farthest from the centroid", found.outlying)
+    _gallery(subject, "**Outlying:** least like the rest, in the input", found.outlying)
     if dataset.is_images:
         rows = [np.resize(part, _ROW) for part in (found.typical, found.borderline, found.outlying)]
         sheet = mosaic(dataset.x[np.concatenate(rows)], _ROW, 2)
@@ -166,8 +166,8 @@ def export(subject: Subject) -> None:
             args=(cluster,),
         )
         members = np.flatnonzero(subject.detail.labels == cluster)
-        typical = portrait(subject.detail, cluster, members, 8 if dataset.is_images else 4).typical
-        examples.html(gallery(dataset, typical, np.full(len(typical), cluster)))
+        shown = typical(subject.detail, cluster, members, 8 if dataset.is_images else 4)
+        examples.html(gallery(dataset, shown, np.full(len(shown), cluster)))
 
 
 def _sample(subject: Subject, index: int) -> None:

@@ -47,7 +47,7 @@ def playground() -> None:
         run.play(until=run.end_of("warm-up"), hurry=True)  # the playground is about the clustering phase
     board = board_for("playground", id(room), lambda: PlaygroundBoard(room))
     state = board.state()
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
         follow(
             "toy",
             next(
@@ -56,8 +56,8 @@ def playground() -> None:
                 if run.dataset.name == source[0] and run.dataset.origin.get("classes", []) == list(*source[1:2])
             ),
         )
-        st.selectbox("Data", list(_SETS), key="toy", on_change=lambda: start(st.session_state["toy"]), width=150)
-        for name, width in (("method", 230), ("n_clusters", 140), ("alpha", 190), ("frozen", 170)):
+        st.selectbox("Data", list(_SETS), key="toy", on_change=lambda: start(st.session_state["toy"]), width=145)
+        for name, width in (("method", 215), ("n_clusters", 165), ("alpha", 170), ("frozen", 175)):
             with st.container(width=width):
                 setting(name, run, room.change)
     show_board(board, state)

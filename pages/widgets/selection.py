@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import streamlit as st
 
+from declab.analysis.inspection import with_undrawn
 from declab.data.dataset import Dataset
 from declab.engine.snapshots import Array, Detail, Snapshot
 from declab.figures.style import cluster_title
@@ -73,7 +74,9 @@ def inspected(space: Workspace) -> Subject | None:
         if frame is None or frame.q is None or frame.stop_reason == "divergence":
             return None
         detail = remembered("detail", (run.id, frame.step, frame.n_changes), lambda: run.ask("detail", frame))
-    return Subject(space, run, frame, detail, run.selection if len(run.selection) else np.arange(len(run.dataset)))
+    key = run.id, frame.step, run.selection.tobytes()
+    chosen = remembered("lasso", key, lambda: with_undrawn(run.selection, detail.z))
+    return Subject(space, run, frame, detail, chosen if len(chosen) else np.arange(len(run.dataset)))
 
 
 def selection_controls(subject: Subject) -> Subject:

@@ -21,6 +21,7 @@ _ADVANCED = (
     "prior",
     "start",
     "augment",
+    "any_orientation",
     "frozen",
     "recipe",
     "schedule",

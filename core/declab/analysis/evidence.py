@@ -15,6 +15,7 @@ from declab.runs.tasks import Progress, Work
 _NEIGHBOURS = 10
 _SEEDS = 2
 _NULLS = 4
+_ISOLATED = 0.25
 
 
 def gather_evidence(x: Array, truth: Array | None, settings: Settings, labels: Array) -> Work[Evidence]:
@@ -25,17 +26,19 @@ def gather_evidence(x: Array, truth: Array | None, settings: Settings, labels: A
     points = main_directions(x)
     graph = neighbour_graph(points, _NEIGHBOURS)
     baseline = kmeans(points, k, settings.seed, restarts=5)
-    null_crossings = []
+    null_crossings, null_leaks = [], []
     for seed in range(_NULLS):
         yield Progress(0.02 * (seed + 1), "clustering a Gaussian of the same shape")
         null = _gaussian_like(points, seed)
         null_graph = neighbour_graph(null, _NEIGHBOURS)
         found = graph_clusters(null, k, seed), kmeans(null, k, seed, restarts=1)
         null_crossings += [_crossing(null_graph, clusters, k) for clusters in found]
+        null_leaks += [_leaks(null_graph, clusters, k).min() for clusters in found]
     agreements = []
     for repeat in range(_SEEDS):
         seed = (settings.seed + 1 + repeat) % 2**32
-        again = Settings(method=settings.method, n_clusters=k, seed=seed, augment=settings.augment, schedule=0.6)
+        kept = {name: getattr(settings, name) for name in ("method", "n_clusters", "augment", "any_orientation", "prior")}
+        again = Settings(**kept, seed=seed, schedule=0.6)
         trainer = Trainer(x, again)
         for record in trainer.run():
             share = (repeat + record.step / trainer.total_steps) / _SEEDS
@@ -48,6 +51,7 @@ def gather_evidence(x: Array, truth: Array | None, settings: Settings, labels: A
         null_crossing=min(null_crossings),
         kmeans_crossing=_crossing(graph, baseline, k),
         kmeans_agreement=float(adjusted_rand_score(labels, baseline)),
+        apart=tuple(np.flatnonzero(_leaks(graph, labels, k) < _ISOLATED * min(null_leaks)).tolist()),
     )
 
 
@@ -80,6 +84,11 @@ def _crossing(graph: sparse.csr_matrix, labels: Array, k: int) -> float:
     links = cluster_links(graph, labels, k)
     by_chance = 1 - np.square(links.sum(axis=0)).sum()
     return max(0.0, float((1 - np.trace(links)) / by_chance)) if by_chance > 1e-9 else 1.0
+
+
+def _leaks(graph: sparse.csr_matrix, labels: Array, k: int) -> Array:
+    """`_crossing` for each cluster against all the others."""
+    return np.array([_crossing(graph, labels == cluster, 2) for cluster in range(k)])
 
 
 def _modularity(graph: sparse.csr_matrix, labels: Array, k: int) -> float:

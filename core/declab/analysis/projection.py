@@ -1,6 +1,5 @@
 """A map of z that moves only as far as z does."""
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -9,8 +8,9 @@ from declab.engine.snapshots import Array, Snapshot
 
 _NEIGHBOURS = 15
 _FEWEST_FOR_UMAP = 30
-_CURVE = {"a": 0.9922, "b": 1.1123}  # UMAP's fit for min_dist 0.3, which it would redo on every call
-_LONG_EDGE = 0.25  # in RMS radii of the map
+_CURVE = 0.9922, 1.1123  # UMAP's a and b for min_dist 0.3
+_FIRST_RADIUS = 4.0
+_LONG_EDGE = 0.5  # in RMS radii of the map
 
 
 def needs_umap(z: Array) -> bool:
@@ -27,28 +27,35 @@ def pca_layout(z: Array, previous: Array | None = None) -> Array:
 
 
 def umap_layout(z: Array, previous: Array | None = None) -> Array:
-    """UMAP that goes on from the previous layout, for as long as z's change calls for, and is turned to match it."""
+    """UMAP that goes on from the previous layout, for as long as z's change calls for, and is turned to match it.
+
+    It calls umap-learn's two halves itself, because `UMAP(init=...)` rescales the layout and so makes it pulse.
+    """
     if not needs_umap(z):
         return pca_layout(z, previous)
     from sklearn.neighbors import NearestNeighbors
-    from umap import UMAP
+    from umap.layouts import optimize_layout_euclidean
+    from umap.umap_ import fuzzy_simplicial_set, make_epochs_per_sample
 
     distances, indices = NearestNeighbors(n_neighbors=_NEIGHBOURS, algorithm="brute").fit(z).kneighbors(z)
+    neighbours = {"knn_indices": indices, "knn_dists": distances.astype(np.float32)}
+    graph = fuzzy_simplicial_set(z, _NEIGHBOURS, None, "euclidean", **neighbours)[0].tocoo()
+    generator = np.random.default_rng(0)
     if previous is None:
-        previous, epochs, rate = pca_layout(z), 150, 1.0
+        flat = pca_layout(z)
+        previous = flat * (_FIRST_RADIUS / _radius(flat)) + generator.normal(0, 1e-3, flat.shape)  # parts equal codes
+        epochs, rate = 150, 1.0
     else:
-        stretched = float(
-            (np.linalg.norm(previous[indices] - previous[:, None], axis=2) > _LONG_EDGE * _radius(previous)).mean()
-        )
-        epochs, rate = int(np.clip(300 * stretched, 12, 60)), float(np.clip(4 * stretched, 0.1, 1.0))
-    jitter = np.random.default_rng(0).normal(0, 1e-4 * _radius(previous), previous.shape)  # equal codes must part
-    umap = UMAP(
-        n_neighbors=_NEIGHBOURS, n_epochs=epochs, learning_rate=rate, init=(previous + jitter).astype(np.float32),
-        precomputed_knn=(indices, distances.astype(np.float32)), random_state=0, n_jobs=1, compatibility_layout=True, **_CURVE,
+        lengths = np.linalg.norm(previous[indices] - previous[:, None], axis=2)
+        torn = float((lengths > _LONG_EDGE * _radius(previous)).mean())
+        epochs, rate = int(np.clip(600 * torn, 12, 80)), float(np.clip(10 * torn, 0.15, 1.0))
+    edges, layout = graph.data > graph.data.max() / epochs, np.array(previous, dtype=np.float32, order="C")
+    optimize_layout_euclidean(
+        layout, layout, graph.row[edges], graph.col[edges], epochs, len(z),
+        make_epochs_per_sample(graph.data[edges], epochs), *_CURVE, generator.integers(2**31, size=3),
+        initial_alpha=rate, move_other=True, optimizer="compatibility",
     )  # fmt: skip
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "precomputed_knn")  # it warns that transform, never used here, won't work
-        return align(umap.fit_transform(z), previous)
+    return align(layout, previous)
 
 
 def align(layout: Array, reference: Array) -> Array:

@@ -16,6 +16,7 @@ class Evidence:
     null_crossing: float  # the fewest that any clustering of a single Gaussian of this shape cut
     kmeans_crossing: float
     kmeans_agreement: float  # ARI with k-means on the input
+    apart: tuple[int, ...]  # clusters far more isolated than any slice of the Gaussian
 
     @property
     def ratio(self) -> float:
@@ -23,7 +24,7 @@ class Evidence:
 
     @property
     def verdict(self) -> Literal["supported", "partly supported", "unsupported"]:
-        if self.ratio > BARELY_SEPARATED or self.seed_agreement < BARELY_REPEATABLE:
+        if (self.ratio > BARELY_SEPARATED and not self.apart) or self.seed_agreement < BARELY_REPEATABLE:
             return "unsupported"
         return "supported" if self.ratio <= SEPARATED and self.seed_agreement >= REPEATABLE else "partly supported"
 
@@ -31,6 +32,8 @@ class Evidence:
     def explanation(self) -> str:
         if self.verdict == "supported":
             return "Other seeds find much the same clusters, and the input itself has gaps where they part."
+        if self.verdict != "unsupported" and self.ratio > BARELY_SEPARATED:
+            return f"Only these clusters stand apart: {', '.join(map(str, self.apart))}. The rest are slices of one cloud."
         if self.ratio > BARELY_SEPARATED:
             return "One featureless cloud can be cut about as cleanly. Treat these as slices, not as kinds."
         if self.seed_agreement < REPEATABLE:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from http.client import HTTPException
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ def _downloaded(kind: str, files: str, subfolder: str) -> Labelled:
     folder = download_folder()
     try:
         parts = [getattr(datasets, kind)(folder, train=train, download=True) for train in (True, False)]
-    except (OSError, RuntimeError, EOFError, ValueError) as error:
+    except (OSError, RuntimeError, EOFError, ValueError, HTTPException) as error:
         raise InputError(
             f"the download failed or was cut short. Put whole copies of {files} into {folder / subfolder} "
             "(delete any partial ones there), or set DECLAB_DATA to a folder that has them."

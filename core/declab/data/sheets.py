@@ -8,10 +8,10 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import PurePath
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from bs4.dammit import UnicodeDammit
 from pyarrow import csv as arrow_csv
 from pyarrow import parquet
 from python_calamine import CalamineError
@@ -67,8 +67,8 @@ def _excel_grid(content: bytes) -> Table:
 
 
 def _text_grid(content: bytes) -> Table:
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if decoded is None or "\0" in (text := str(decoded)):
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
         raise InputError("it is not a text file. Save it as CSV in UTF-8.")
     head = list(itertools.islice(io.StringIO(text[:20_000_000], newline=None), _HEAD))
     separator, width = _separator(head)
@@ -84,8 +84,7 @@ def _text_grid(content: bytes) -> Table:
     grid = arrow_csv.read_csv(
         pa.BufferReader((text or "\n").encode()),
         arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 24),
-        arrow_csv.ParseOptions(
-            separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+        arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
         ),
         arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     ).to_pandas()
@@ -166,7 +165,7 @@ def _header_row(head: pd.DataFrame, count: np.ndarray) -> tuple[int | None, int,
     first = int(like_data.argmax())
     if worded := [row for row in range(first) if words[row] and count[row] > np.median(count) / 2]:
         header = max(worded, key=lambda row: count[row])  # the first of the fullest; units may follow it
-        return header, worded[-1] + 1, True
+        return header, max(row for row in range(first) if words[row]) + 1, True
     # Numbers as names (wavelengths, years, pandas' 0, 1, 2) rise along the row, as no row of data does.
     values = head.iloc[first:, numeric].apply(pd.to_numeric, errors="coerce").to_numpy()
     rising = (np.diff(values[:, int(bool(words[first] or empty[first, 0])) :], axis=1) > 0).all(axis=1)

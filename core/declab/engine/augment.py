@@ -11,12 +11,17 @@ from torch.nn import functional as F
 _REACH = np.array([0.2, 0.15, 0.12, 0.12, 0.16, 0.16])
 
 
-def warp(images: Tensor, generator: np.random.Generator, bend: float = 0.0) -> Tensor:
+def warp(images: Tensor, generator: np.random.Generator, bend: float = 0.0, any_orientation: bool = False) -> Tensor:
     n, _, height, width = images.shape
     turn, shear, zoom_x, zoom_y, shift_x, shift_y = generator.uniform(-1, 1, (6, n)) * _REACH[:, None]
     x_row = [np.exp(zoom_x) * np.cos(turn), shear - np.sin(turn), shift_x]
     y_row = [np.sin(turn), np.exp(zoom_y) * np.cos(turn), shift_y]
     affine = np.stack(x_row + y_row, axis=1).reshape(2 * n, 3)
+    if any_orientation:
+        angle, mirror = generator.uniform(-np.pi, np.pi, n), generator.choice([-1, 1], n)
+        aspect = width / height  # the grid runs from -1 to 1 along both sides
+        spin = np.stack([mirror * np.cos(angle), -mirror * np.sin(angle) / aspect, np.sin(angle) * aspect, np.cos(angle)], axis=1)
+        affine = (spin.reshape(n, 2, 2) @ affine.reshape(n, 2, 3)).reshape(2 * n, 3)
     maps = np.hstack([affine, generator.uniform(-bend, bend, (2 * n, 8))]).astype(np.float32)
     # One matrix product; affine_grid alone takes many times as long.
     grid = (torch.from_numpy(maps).to(images.device) @ _basis(height, width, images.device)).view(n, 2, height, width)

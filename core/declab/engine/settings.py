@@ -80,6 +80,10 @@ class Settings:
     augment: bool = _setting(
         True, "Augmentation", "Train on slightly shifted, turned and scaled images.", bool, fast_only=True
     )
+    any_orientation: bool = _setting(
+        False, "Any orientation", "The images have no up or down, like cells: augment with every turn and mirror image.",
+        bool, fast_only=True,
+    )  # fmt: skip
     frozen: bool = _setting(
         False, "Frozen encoder", "After pretraining, move only the centroids.",
         bool, affects="start", methods=("dec",), why_not="This ablation belongs to DEC.",

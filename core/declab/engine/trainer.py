@@ -112,7 +112,8 @@ class Trainer:
         self._configure()
         if self.stop_reason in ("tol", "step limit") or (self.stage.task == "clustering" and not self.stop_reason):
             self.stop_reason = "step limit" if self.stage_step >= self.stage.steps else None
-        if name in ("alpha", "target", "centroid") and self.stage.task == "clustering":
+        moves_p = name == "centroid" or (name in ("alpha", "target") and not self.settings.why_not(name))
+        if moves_p and self.stage.task == "clustering":
             with steady_arithmetic():
                 self.p = self.model.target(self.model.q(self.z(), self.settings), self.settings)
 
@@ -145,7 +146,7 @@ class Trainer:
         generator = step_generator(self.settings.seed, self._stream, self.stage_step)
         x = clean = self.model.scaled(self.inputs.index_select(0, indices))
         if self.recipe.augment:
-            x = warp(clean, generator, self.recipe.bend).contiguous(memory_format=torch.channels_last)
+            x = warp(clean, generator, self.recipe.bend, self.settings.any_orientation).contiguous(memory_format=torch.channels_last)
         rate = self.recipe.noise if self.stage.noise is None else self.stage.noise
         return clean, x, Dropout(rate, self.settings.seed, generator)
 

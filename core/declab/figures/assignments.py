@@ -88,12 +88,13 @@ def _bars(name: str, shares: Array, order: Array, left: Array, y: Array) -> dict
         "base": np.round(left[sample] + _BAR * (widths.cumsum(axis=1) - widths)[sample, part], 3).tolist(),
         "marker": {"color": [colour(cluster) if cluster >= 0 else "rgba(138,143,152,0.35)" for cluster, _ in pieces]},
         "text": [
-            "" if cluster < 0 or width < 0.11 else f"<b>{cluster}</b>" + (f"  {width:.0%}" if width > 0.44 else "")
+            "" if cluster < 0 or width < 0.11 else f"<b>{cluster}</b>" + (f"  {width:.0%}" if width > 0.42 else "")
             for cluster, width in pieces
         ],
         "textposition": "inside",
         "insidetextanchor": "middle",
         "textangle": 0,
+        "constraintext": "none",
         "textfont": {"color": "white", "size": 12},
         "hovertext": [
             f"{name} = {width:.3f} for {f'cluster {cluster}' if cluster >= 0 else 'the rest'}"

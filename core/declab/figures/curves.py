@@ -17,6 +17,7 @@ _LOSSES = {
     "layer": LINES[4],
 }
 _MOST_POINTS = 150
+_CHANGED_AXIS = {"type": "log", "dtick": 1, "tickformat": "~%", "range": [-4.1, -0.5]}
 _FLOOR = 1e-4  # where a change of zero is drawn on the log axis
 
 
@@ -43,12 +44,7 @@ def training_curves(history: History, changes: Sequence[Change], tol: float, lab
     figure = _panels(data, titles[:columns], max(history.frames[-1].step, 50), levels)
     panels = figure["layout"]
     panels["yaxis"] |= {"type": "log", "dtick": 1, "tickformat": "~g"}
-    panels["yaxis2"] |= {
-        "type": "log",
-        "dtick": 1,
-        "tickformat": "~%",
-        "range": [-4.1, max(-0.9, np.log10(max([tol, 0.1, *history.curve("changed")[1]])) + 0.1)],
-    }
+    panels["yaxis2"] |= _CHANGED_AXIS
     if labelled:
         lowest = min(
             [*history.curve("nmi")[1], *history.curve("acc")[1], *(level[1] for level in levels if level[0] == 3), 0.9]
@@ -96,7 +92,7 @@ def single_curve(history: History, tol: float) -> Figure:
     figure = _panels(
         [_line(history, "changed", LINES[0], 1)], ["<b>Labels changed</b>"], max(history.frames[-1].step, 50), levels
     )
-    figure["layout"]["yaxis"] |= {"type": "log", "dtick": 1, "tickformat": "~%", "range": [-4.1, -0.8]}
+    figure["layout"]["yaxis"] |= _CHANGED_AXIS
     return figure
 
 
@@ -111,7 +107,7 @@ def overlaid_curves(histories: Mapping[str, History], labelled: bool) -> Figure:
     ]
     last = max(history.frames[-1].step for history in histories.values())
     figure = _panels(data, ["<b>KL(P‖Q)</b>", "<b>Labels changed</b>", "<b>ACC</b>"][: len(names)], max(last, 50), [])
-    figure["layout"]["yaxis2"] |= {"type": "log", "dtick": 1, "tickformat": "~%"}
+    figure["layout"]["yaxis2"] |= _CHANGED_AXIS
     figure["layout"] |= {
         "showlegend": True,
         "legend": {"orientation": "h", "y": 0, "yref": "container", "yanchor": "bottom"},

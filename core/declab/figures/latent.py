@@ -21,7 +21,7 @@ from declab.figures.style import (
 
 COLOURINGS = ("cluster", "label", "confidence")
 POINTS_WITHOUT_WEBGL = 800
-_TRAIL = 40
+_TRAIL = 12
 
 
 def latent_map(
@@ -40,9 +40,7 @@ def latent_map(
     """
     frame = frames[-1]
     assert frame.xy is not None
-    trail = [kept.centroid_xy for kept in frames if kept.centroid_xy is not None]
-    trail = [*trail[: -1 : max(1, len(trail) // _TRAIL)], *trail[-1:]]
-    xy, paths = _framed(frame.xy, np.array(trail).reshape(len(trail), -1, 2) if trail else np.empty((0, 0, 2)), like)
+    xy, paths = _framed(frame.xy, _trails(frames), like)
     shown = np.arange(len(xy))[:: 1 if webgl else -(-len(xy) // POINTS_WITHOUT_WEBGL)]
     kind = "scattergl" if webgl else "scatter"
     numbers = np.arange(paths.shape[1]) if numbers is None else numbers
@@ -63,12 +61,21 @@ def latent_map(
     if by_label and classes is not None:
         annotations += _class_names(xy, *classes)
     return {
-        "data": [points, lines | {"line": {"color": "rgba(110,116,130,0.95)", "width": 2.5}}],
+        "data": [points, lines | {"line": {"color": "rgba(100,106,122,0.9)", "width": 2.5}}],
         "layout": layout(
             xaxis=hidden_axis(-1.06, 1.06), yaxis=hidden_axis(-1.06, 1.06), annotations=annotations, dragmode="lasso",
             hovermode="closest", meta={"stride": int(shown[1] - shown[0]) if len(shown) > 1 else 1},
         ),
     }  # fmt: skip
+
+
+def _trails(frames: Sequence[Snapshot]) -> Array:
+    """(points, K, 2). Means over a few frames show where a centroid went, and not how it trembled."""
+    places = np.array([frame.centroid_xy for frame in frames if frame.centroid_xy is not None])
+    if not len(places):
+        return np.empty((0, 0, 2))
+    chunks = np.array_split(places, min(_TRAIL, 1 + len(places) // 4))
+    return np.array([places[0], *(chunk.mean(axis=0) for chunk in chunks), places[-1]])
 
 
 def _points(

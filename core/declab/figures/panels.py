@@ -87,8 +87,7 @@ def assignment_panel(view: View, controls: str = "") -> Panel:
     selected = view.selected
     samples = telling_samples(view.history.frames, selected, kernel=view.settings.method != "depict")
     remark = f"{len(samples)} of {len(selected):,} selected" if len(selected) else "sure to ambiguous"
-    if frame.phase == "initialisation":
-        remark += " · P takes over after the warm-up"
+    remark += " · P takes over after the warm-up" if frame.phase == "initialisation" else " · P as of its last refresh"
     return {"head": head("Q → P", remark, controls), "figure": q_beside_p(frame, samples, view.dataset)}
 
 

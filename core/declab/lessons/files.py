@@ -36,6 +36,7 @@ class Arm:
     title: str
     data: dict[str, Any]  # name, and perhaps classes and size
     settings: dict[str, Any]
+    panels: list[str]
     then: dict[str, Any]  # live settings to change once it has finished
 
 
@@ -60,7 +61,6 @@ class Lesson:
     options: list[str]
     answer: int  # counted from 1
     arms: dict[str, Arm]
-    panels: list[str]
     controls: list[str]
     stop_after: str
     claims: list[Claim]
@@ -82,12 +82,13 @@ def read_lesson(path: Path) -> Lesson:
         ) from error
     try:
         spec = tomllib.loads(front)
+        inherited = {"data": spec.get("data"), "panels": spec["panels"], **spec.get("shared", {})}
         arms = {
-            name: _arm(name, spec.get("shared", {}) | values, spec.get("data")) for name, values in spec["runs"].items()
+            name: _arm(name, inherited | values) for name, values in spec["runs"].items()
         }
         lesson = Lesson(
             re.sub(r"^\d+-", "", path.stem), spec["title"], text.strip(), outcome.strip(), spec["question"], spec["options"],
-            spec["answer"], arms, spec["panels"], spec.get("controls", []), spec.get("stop_after", "clustering"),
+            spec["answer"], arms, spec.get("controls", []), spec.get("stop_after", "clustering"),
             [_claim(text) for text in spec["claims"]],
         )  # fmt: skip
         _check(lesson)
@@ -98,11 +99,14 @@ def read_lesson(path: Path) -> Lesson:
     return lesson
 
 
-def _arm(name: str, values: dict[str, Any], data: dict[str, Any] | None) -> Arm:
-    title, data, then = values.pop("title", name), values.pop("data", data), values.pop("then", {})
+def _arm(name: str, values: dict[str, Any]) -> Arm:
+    title, data, panels, then = values.pop("title", name), values.pop("data"), values.pop("panels"), values.pop("then", {})
     if not data or data.get("name") not in BUILTIN:
         raise InputError(f"run {name!r} needs data with one of the names {', '.join(BUILTIN)}.")
-    return Arm(title, data, *({name: checked(name, value) for name, value in part.items()} for part in (values, then)))
+    if len(panels) != 2:
+        raise InputError(f"run {name!r} needs two panels.")
+    settings, then = ({setting: checked(setting, value) for setting, value in part.items()} for part in (values, then))
+    return Arm(title, data, settings, panels, then)
 
 
 def _claim(text: str) -> Claim:
@@ -122,7 +126,7 @@ def _check(lesson: Lesson) -> None:
     references = [side for claim in lesson.claims for side in (claim.left, claim.right) if side]
     references += re.findall(rf"\{{{REFERENCE}\}}", lesson.outcome)
     known: list[tuple[str, list[str], Any]] = [
-        ("panel", lesson.panels, PANELS),
+        ("panel", [panel for arm in lesson.arms.values() for panel in arm.panels], PANELS),
         ("control", lesson.controls, SPECS),
         ("stop_after", [lesson.stop_after], ("start", "warm-up", "clustering")),
         ("run", [run for run, _ in references], lesson.arms),
@@ -131,5 +135,5 @@ def _check(lesson: Lesson) -> None:
     for kind, used, allowed in known:
         if unknown := [name for name in used if name not in allowed]:
             raise InputError(f"there is no {kind} {unknown[0]!r}. Choose from {', '.join(allowed)}.")
-    if not (1 <= len(lesson.arms) <= 3 and len(lesson.panels) == 2 and 1 <= lesson.answer <= len(lesson.options)):
-        raise InputError("a lesson needs one to three runs, two panels, and an answer that is one of its options.")
+    if not (1 <= len(lesson.arms) <= 3 and 1 <= lesson.answer <= len(lesson.options)):
+        raise InputError("a lesson needs one to three runs, and an answer that is one of its options.")

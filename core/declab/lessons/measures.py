@@ -61,6 +61,11 @@ def _pull(reading: Reading, low: float, high: float) -> float:
     return float(ranked[int(low * len(ranked)) : math.ceil(high * len(ranked))].mean())
 
 
+def _start_smallest(reading: Reading) -> float:
+    labels = next(frame.labels for frame in reading.run.history.frames if frame.labels is not None)
+    return float(np.bincount(labels, minlength=reading.q.shape[1]).min() / len(labels))
+
+
 def _smallest_boost(reading: Reading) -> float:
     squared, smallest = np.square(reading.q), reading.q.sum(axis=0).argmin()
     return float(reading.p[:, smallest].sum() / (squared / squared.sum(axis=1, keepdims=True))[:, smallest].sum() - 1)
@@ -85,6 +90,7 @@ MEASURES: dict[str, tuple[Callable[[Reading], float], str]] = {
     "confidence": (lambda r: float(r.q.max(axis=1).mean()), ".1%"),
     "target_confidence": (lambda r: float(r.p.max(axis=1).mean()), ".1%"),
     "smallest": (lambda r: float(r.shares.min()), ".1%"),
+    "start_smallest": (_start_smallest, ".1%"),
     "largest": (lambda r: float(r.shares.max()), ".1%"),
     "smallest_boost": (_smallest_boost, ".1%"),
     "pull_ambiguous": (lambda r: _pull(r, 0, 0.02), ".2f"),

@@ -95,7 +95,8 @@ def _trainer_at(position: Position) -> tuple[Trainer, Array | None]:
     if trainer is None or not usable:
         x, truth = position.data.load()
         trainer = Trainer(x, position.settings)
-    if position.checkpoint and (trainer.step_count < position.step or not usable):
+    # Without its checkpoint (systems clear old temporary files), the run is rebuilt from the beginning.
+    if position.checkpoint and position.checkpoint.exists() and (trainer.step_count < position.step or not usable):
         checkpoint = Checkpoint.read(position.checkpoint)
         if checkpoint.step >= trainer.step_count:
             trainer.restore(checkpoint)

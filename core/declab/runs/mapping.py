@@ -5,6 +5,8 @@ import weakref
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from declab.analysis.projection import needs_umap, pca_layout, with_layout
 from declab.engine.snapshots import Snapshot
 from declab.runs.bench import in_background
@@ -52,6 +54,9 @@ def _map_all(run: LiveRun) -> None:
     try:
         while run.wanted() and (frame := _next_unmapped(run)):
             nearest = _nearest_mapped(run.history.frames, frame.step)
+            if nearest and nearest.xy is not None and np.array_equal(nearest.z, frame.z):  # a frozen encoder
+                run.set_layout(frame.step, nearest.xy)
+                continue
             xy = run.bench.mapper.call(run, "declab.analysis.projection:umap_layout", frame.z, nearest and nearest.xy)
             run.set_layout(frame.step, xy)
     except WorkerError:

@@ -123,7 +123,8 @@ def results_table(
     table = pd.DataFrame(
         [{name: shown(getattr(run, name)) for name in names} | rows[run] for run in runs if run in rows]
     )
-    return table.reindex(columns=[*(column for column in table if column != "error"), "error"]).fillna({"error": ""})
+    errors = table.pop("error").fillna("") if "error" in table else ""
+    return table.assign(error=errors)
 
 
 class _Trainer:

@@ -54,7 +54,7 @@ class Workspace:
         dataset.check_clusters(settings.n_clusters)
         return self.adopt(LiveRun(self.bench, dataset, settings, self.presence))
 
-    def use(self, dataset: Dataset, k: int | None = None) -> LiveRun:
+    def use(self, dataset: Dataset, k: int | None = None, any_orientation: bool = False) -> LiveRun:
         """A run on other data, with the current method, seed and (unless given) K."""
         now = self.run.settings
         k = k or (
@@ -62,7 +62,7 @@ class Workspace:
             if dataset.classes and dataset.name in BUILTIN
             else min(now.n_clusters, len(dataset))
         )
-        return self.start(dataset, opening_settings(dataset, {"method": now.method, "seed": now.seed, "n_clusters": k}))
+        return self.start(dataset, opening_settings(dataset, {"method": now.method, "seed": now.seed, "n_clusters": k, "any_orientation": any_orientation}))
 
     def open(self, record: RunRecord) -> LiveRun:
         return self.adopt(LiveRun.of_record(self.bench, record, self.presence))

@@ -53,6 +53,9 @@ class Board(ABC):
 
     def handle(self, event: Mapping[str, Any]) -> None:
         self.on_event(event)
+        self.refresh()
+
+    def refresh(self) -> None:
         self._events += 1
 
     def is_current(self, seen: object) -> bool:

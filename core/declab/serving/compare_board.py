@@ -69,7 +69,7 @@ class CompareBoard(Board):
             )
             title = f'<span style="color:{LINES[index]}">{plain(run.title)}</span>'
             accuracy = view.history.latest("acc")
-            remark = view.frame.stage if accuracy is None else f"ACC {accuracy:.3f}"
+            remark = f"step {view.frame.step:,} · " + (view.frame.stage if accuracy is None else f"ACC {accuracy:.3f}")
             shown[f"top{index}"] = {
                 "head": panels.head(title, remark),
                 "figure": figure,

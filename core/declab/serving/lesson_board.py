@@ -49,21 +49,21 @@ class LessonBoard(Board):
             "transport": {"html": toggle + button("Reset", "reset")},
             "status": {"html": f'<small><progress value="{share:.2f}"></progress>{status}</small>'},
         }
-        for index, run in enumerate(runs):
+        for index, (run, arm) in enumerate(zip(runs, experiment.lesson.arms.values(), strict=True)):
             if run.error or not run.history.frames:
                 shown |= {f"top{index}": message(plain(run.error, 200) or "Starting…"), f"below{index}": message("")}
                 continue
             view = view_of(
                 run,
                 webgl,
-                "label" if experiment.lesson.panels[0] == "map" and run.history.frames[-1].q is None else "cluster",
+                "label" if run.history.frames[-1].q is None else "cluster",
             )
-            top, below = (_panel(name, view, narrow=len(runs) > 1) for name in experiment.lesson.panels)
+            top, below = (_panel(name, view, narrow=len(runs) > 1) for name in arm.panels)
             accuracy = view.history.latest("acc")
             remark = view.frame.stage if accuracy is None else f"ACC {accuracy:.3f}"
             shown[f"top{index}"] = top | {
                 "head": panels.head(plain(run.title), remark),
-                "banner": map_notice(run, view),
+                "banner": map_notice(run, view) if arm.panels[0] == "map" else "",
             }
             shown[f"below{index}"] = below
         same_data = len({id(run.dataset) for run in runs}) == 1

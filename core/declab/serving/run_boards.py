@@ -4,11 +4,12 @@ import math
 import secrets
 import time
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from declab.engine.snapshots import watched_samples
+from declab.engine.snapshots import Array, watched_samples
 from declab.figures import panels
 from declab.figures.latent import COLOURINGS
 from declab.runs.live import LiveRun
@@ -127,14 +128,24 @@ class PlaygroundBoard(TrainBoard):
 class MapBoard(TrainBoard):
     """The map alone, for choosing samples."""
 
+    _chosen: Array | None = None
+
+    def highlight(self, chosen: Array) -> None:
+        """Shows what is left of the selection after the page's filters."""
+        self._chosen = chosen if len(chosen) < len(self.workspace.run.dataset) else None
+        self.refresh()
+
     def state(self) -> str:
         run = self.workspace.run
         return f"{run.id} {hash(run.selection.tobytes())}"
 
     def content(self, webgl: bool) -> Content:
         run = self.workspace.run
-        shown = self._map(run, view_of(run, webgl, self.colouring)) if run.history.frames else message("")
-        return Content("inspect", {"map": shown}, run.dataset)
+        if not run.history.frames:
+            return Content("inspect", {"map": message("")}, run.dataset)
+        view = view_of(run, webgl, self.colouring)
+        view = view if self._chosen is None else replace(view, selection=self._chosen)
+        return Content("inspect", {"map": self._map(run, view)}, run.dataset)
 
 
 def _transport(run: LiveRun) -> str:

@@ -1,5 +1,6 @@
 """A live run as a view, and in words."""
 
+from declab.analysis.projection import needs_umap
 from declab.figures.panels import View
 from declab.figures.style import plain
 from declab.runs.live import LiveRun
@@ -17,8 +18,10 @@ def view_of(run: LiveRun, webgl: bool, colouring: str = "cluster", step: int | N
 
 
 def map_notice(run: LiveRun, view: View) -> str:
-    if view.projection != "PCA" or run.bench.umap_ready:
+    if view.projection != "PCA" or not needs_umap(view.frame.z):
         return ""
+    if run.bench.umap_ready:
+        return "Showing PCA until UMAP is drawn"
     if run.bench.umap_error:
         return plain(f"Showing PCA: UMAP could not start. {run.bench.umap_error}", 200)
     return "Showing PCA while umap-learn compiles (up to a minute after an install)"

@@ -1,0 +1,119 @@
+"""Training speed, beside ClustPy's. Run these on an otherwise idle machine."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median
+from unittest.mock import patch
+
+import numpy as np
+import psutil
+import torch
+from threadpoolctl import threadpool_limits
+
+from benchmarks.datasets import dataset
+from benchmarks.results import Case, Result
+from declab import Settings, Trainer
+from declab.analysis.scores import scores
+from declab.engine.cores import training_threads
+from declab.engine.settings import METHODS
+from declab.engine.snapshots import Array
+
+
+def cases() -> Iterator[Case]:
+    for data in ("mnist-test", "usps"):
+        for method in METHODS:
+            yield Case("time", {"data": data, "method": method}, partial(_fit, data, "--method", method))
+        yield Case("time", {"data": data, "method": "clustpy"}, partial(_clustpy, data))
+    yield Case("step", {}, _paper_step)
+    for method in METHODS:
+        for size in (7000, 70_000):
+            yield Case("scaling", {"method": method, "size": size}, partial(_fit, "mnist", "--method", method, "--size", str(size)))
+    yield Case("commands", {}, _commands)
+
+
+def timed(action: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    action()
+    return time.perf_counter() - began
+
+
+def command(*arguments: str | Path) -> Result:
+    """A whole `declab` process, imports and saving included."""
+    began, peak = time.perf_counter(), 0
+    process = psutil.Popen([sys.executable, "-m", "declab", *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.02)
+    if process.returncode:
+        raise RuntimeError(f"declab {arguments} failed.")
+    return {"seconds": time.perf_counter() - began, "peak_mb": round(peak / 1e6)}
+
+
+def _fit(*arguments: str) -> Result:
+    with tempfile.TemporaryDirectory() as folder:
+        result = command("fit", *arguments, "--out", folder)
+        return result | {"acc": json.loads(Path(folder, "metrics.json").read_text())["acc"]}
+
+
+def _flat(name: str) -> Array:
+    """Standardised as a whole, as ClustPy's examples do."""
+    x = dataset(name).x.astype(np.float32)
+    return np.asarray(((x - x.mean()) / x.std()).reshape(len(x), -1))
+
+
+def _clustpy(name: str) -> Result:
+    from clustpy.deep import DEC
+
+    model, x, classes = DEC(n_clusters=10, random_state=0), _flat(name), dataset(name).classes
+    torch.set_num_threads(training_threads())
+    with threadpool_limits(training_threads()):
+        seconds = timed(lambda: model.fit(x))
+    return {"seconds": seconds} | scores(classes and classes[0], model.labels_)
+
+
+def _paper_step() -> Result:
+    """Milliseconds for a batch of 256 through 784-500-500-2000-10, with its share of the refreshes of P."""
+    from clustpy.deep import DEC
+
+    x, result = _flat("mnist-test"), {}
+    torch.set_num_threads(training_threads())
+
+    def clustpy(pretraining: int, clustering: int) -> float:
+        model = DEC(n_clusters=10, pretrain_epochs=pretraining, clustering_epochs=clustering, random_state=0)
+        return timed(lambda: model.fit(x))
+
+    with threadpool_limits(training_threads()):
+        base = min(clustpy(1, 1), clustpy(1, 1))
+        result |= {"clustpy autoencoder": (clustpy(4, 1) - base) / 0.12, "clustpy clustering": (clustpy(1, 5) - base) / 0.16}
+    for precision in ("bf16", "fp32"):
+        with patch.dict(os.environ, DECLAB_BF16=str(int(precision == "bf16"))):
+            settings = Settings(method="dec", recipe="paper", schedule=0.001, max_steps=160, tol=0)
+            trainer = Trainer(dataset("mnist-test").x, settings, "cpu")
+        times: dict[str, list[float]] = {}
+        while not trainer.stop_reason:
+            times.setdefault(trainer.stage.task, []).append(1000 * timed(trainer.step))
+        result |= {f"{precision} autoencoder": median(times["autoencoder"]), f"{precision} clustering": float(np.mean(times["clustering"]))}
+    return result
+
+
+def _commands() -> Result:
+    alphas, options = ("0.5", "1", "2", "4", "8"), ("digits", "--method", "dec")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        return {
+            "help": command("--help")["seconds"],
+            "five fits": sum(command("fit", *options, "--alpha", alpha, "--out", folder / alpha)["seconds"] for alpha in alphas),
+            "sweep": command("sweep", *options, "--vary", f"alpha={','.join(alphas)}", "--out", folder / "sweep")["seconds"],
+            "bundled fit": command("fit", "mnist-test", "--pretraining", "bundled", "--out", folder / "run")["seconds"],
+            "predict 10,000": command("predict", folder / "run", "mnist-test", "--out", folder / "a.csv")["seconds"],
+            "predict 70,000": command("predict", folder / "run", "mnist", "--out", folder / "b.csv")["seconds"],
+            "replay": command("replay", folder / "run", "--out", folder / "r.html")["seconds"],
+            "replay_mb": (folder / "r.html").stat().st_size / 1e6,
+        }

@@ -1,0 +1,128 @@
+"""What it costs to watch and steer a run, without a browser."""
+
+import json
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from statistics import median
+
+import numpy as np
+from sklearn.manifold import trustworthiness
+from threadpoolctl import threadpool_limits
+
+from benchmarks.datasets import dataset
+from benchmarks.results import Case, Result
+from benchmarks.speed import timed
+from declab import Settings, Trainer
+from declab.analysis.projection import umap_layout, warm_up
+from declab.engine.settings import METHODS
+from declab.engine.watching import take_snapshot
+from declab.lessons.experiment import Experiment
+from declab.lessons.files import lesson_files, read_lesson
+from declab.runs.bench import Bench
+from declab.runs.live import STEPS_PER_FRAME
+from declab.runs.workspace import Workspace
+from declab.serving.board import Board
+from declab.serving.lesson_board import LessonBoard
+from declab.serving.run_boards import TrainBoard
+
+
+def cases() -> Iterator[Case]:
+    yield Case("map", {}, _map)
+    yield from (Case("watching", {"method": method}, partial(_watched, method)) for method in METHODS)
+    yield Case("lessons", {}, _lessons)
+
+
+def _map() -> Result:
+    from umap import UMAP
+
+    trainer = Trainer(dataset("mnist-test").x, Settings(pretraining="bundled"))
+    codes = [take_snapshot(trainer).z for record in trainer.run() if record.step % STEPS_PER_FRAME == 1]
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        warm_up()
+        fresh = UMAP(compatibility_layout=True, random_state=0)
+        fresh.fit(codes[0][:200])
+        layouts, times = [umap_layout(codes[0])], []
+        for z in codes[1:]:
+            times.append(timed(lambda: layouts.append(umap_layout(z, layouts[-1]))))  # noqa: B023 (called at once)
+        seconds = timed(lambda: fresh.fit(codes[-1]))
+    late = range(3 * len(layouts) // 4, len(layouts))
+    moves = [np.median(np.linalg.norm(layouts[i] - layouts[i - 1], axis=1)) / np.sqrt(layouts[i].var(axis=0).sum()) for i in late]
+    return {
+        "frame": float(np.mean(times)),
+        "fresh": seconds,
+        "trust": float(trustworthiness(codes[-1], layouts[-1], n_neighbors=15)),
+        "fresh trust": float(trustworthiness(codes[-1], fresh.embedding_, n_neighbors=15)),
+        "late move": float(median(moves)),
+    }
+
+
+@contextmanager
+def _warm_workspace() -> Iterator[Workspace]:
+    bench = Bench()
+    try:
+        bench.warm_up()
+        while not bench.umap_ready:
+            time.sleep(0.1)
+        for worker in bench.pool.workers:
+            worker.call(None, "declab.runs.jobs:warm_up")
+        space = Workspace(bench)
+        space.presence.note(+1)
+        yield space
+    finally:
+        bench.close()
+
+
+def _follow(board: Board) -> Iterator[dict[str, object]]:
+    """The panels of each update, fetched as a browser would."""
+    seen = None
+    while True:
+        if board.is_current(seen):
+            time.sleep(0.025)
+            yield {}
+        else:
+            news = json.loads(board.news(seen, True))
+            seen = news["seen"]
+            yield news["panels"]
+
+
+def _watched(method: str) -> Result:
+    data, settings = dataset("mnist-test"), Settings(method=method, pretraining="bundled", max_steps=1500, tol=0)
+    trainer = Trainer(data.x, settings)
+    trainer.step()
+    unwatched = timed(lambda: list(trainer.run()))
+    with _warm_workspace() as space:
+        run, updates = space.start(data, settings), _follow(TrainBoard(space))
+        while not (run.settled and run.frame and run.frame.xy is not None):
+            next(updates)
+        began, maps = time.perf_counter(), 0
+        run.play()
+        while not run.stop_reason:
+            maps += bool(next(updates).get("map"))
+        watched, branches = time.perf_counter() - began, []
+        for index in range(5, len(run.history.frames) - 1, 7):
+            space.show(run)
+            run.scrub(index)
+            branches.append(timed(lambda: (space.change({"noise": 0.2}), space.run.wait())))
+    return {"unwatched": unwatched, "watched": watched, "frames_per_second": maps / watched, "slowest branch": max(branches)}
+
+
+def _lessons() -> Result:
+    firsts, totals = [], []
+    with _warm_workspace() as space:
+        for path in lesson_files().values():
+            began = time.perf_counter()
+            experiment = Experiment(read_lesson(path), space)
+            updates = _follow(LessonBoard(experiment))
+            while '"figure"' not in json.dumps(next(updates)):
+                pass
+            firsts.append(time.perf_counter() - began)
+            experiment.play()
+            while not experiment.finished:
+                next(updates)
+            experiment.outcome()
+            totals.append(time.perf_counter() - began)
+    return {"slowest first picture": max(firsts), "slowest finish": max(totals), "median finish": median(totals)}

@@ -1,0 +1,41 @@
+import os
+
+import pytest
+
+from benchmarks import driving
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not driving.CHROMIUM:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Browser tests need Chromium on PATH.")
+    with driving.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def server(browser, tmp_path_factory):
+    path = tmp_path_factory.mktemp("server") / "log"
+    with path.open("wb") as log, driving.serve(log) as server:
+        yield server
+    assert "Traceback" not in path.read_text()
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens an address as a new visitor. No page may fail, or ask any other host for anything."""
+    pages, faults = [], []
+
+    def visit(address="", script=""):
+        pages.append(page := driving.new_visitor(browser))
+        page.add_init_script(script)
+        page.on("pageerror", faults.append)
+        page.on("request", lambda request: request.url.startswith((server.url, "data:", "blob:", "file:")) or faults.append(request.url))
+        page.goto(address if address.startswith("file:") else server.url + address)
+        return page
+
+    yield visit
+    for page in pages:
+        faults += page.get_by_test_id("stException").all_inner_texts()
+        page.context.close()
+    assert faults == []

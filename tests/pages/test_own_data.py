@@ -1,0 +1,93 @@
+import io
+import shutil
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+from playwright.sync_api import expect
+from sklearn.datasets import load_digits, load_wine
+
+from benchmarks.driving import go_to, press, wait_for
+
+MARKUP = "<img src=x> **b** :red[c]"
+
+
+def upload(visit, *paths):
+    page = visit("data?data=toy-blobs")
+    wait_for(page, "In use now")
+    page.locator("input[type=file]").set_input_files(paths)
+    return page
+
+
+def view(page, name):
+    page.get_by_test_id("stMain").get_by_text(name, exact=True).first.click()
+
+
+def test_from_a_table_to_a_verdict_and_an_export(visit, tmp_path):
+    wine = load_wine(as_frame=True).frame.rename(columns={"proline": MARKUP})
+    wine.insert(0, "id", [f"={MARKUP}{row}" for row in range(len(wine))])
+    wine.drop(columns="target").to_csv(tmp_path / "wine.csv", sep=";", decimal=",", index=False)
+    page = upload(visit, tmp_path / "wine.csv")
+    wait_for(page, "178 rows of 13 features")
+    press(page, "Use this data")
+    wait_for(page, "dense networks.")
+    press(page, "Play")
+    wait_for(page, "Train on")
+    expect(page.locator(".clusters")).to_contain_text(MARKUP)
+    go_to(page, "Inspect")
+    wait_for(page, "Most confused with")
+    view(page, "Samples")
+    wait_for(page, "Its neighbours in the input")
+    view(page, "Which K?")
+    press(page, "Scan")
+    wait_for(page, "strongest at K = 3")
+    view(page, "Are they real?")
+    press(page, "Test these clusters")
+    page.get_by_role("heading", name="Supported").wait_for()
+    view(page, "Name and export")
+    page.get_by_label("Name of cluster 0").fill(MARKUP)
+    page.keyboard.press("Enter")
+    page.locator(".map").get_by_text("0 · <img src=x>").wait_for()
+    with page.expect_download() as download:
+        press(page, "Download all 178 assignments")
+    table = pd.read_csv(io.BytesIO(download.value.path().read_bytes()))
+    assert table["id"].tolist() == ["'" + name for name in wine["id"]]
+    assert set(table["name"][table["cluster"] == 0]) == {MARKUP}
+    view(page, "Clusters")
+    wait_for(page, f"Cluster 0 · {MARKUP[:15]}")
+    assert page.locator("img[src=x]").count() == 0
+
+
+def test_a_zip_of_images_with_metadata(visit, tmp_path):
+    digits = load_digits()
+    for index in range(60):
+        (folder := tmp_path / "cells" / f"plate {index % 2}").mkdir(parents=True, exist_ok=True)
+        Image.fromarray((digits.images[index] * 15).astype(np.uint8)).save(folder / f"{index}.png")
+    pd.DataFrame({"file": [f"{index}.png" for index in range(61)], "kind": digits.target[:61]}).to_csv(tmp_path / "m.csv", index=False)
+    page = upload(visit, shutil.make_archive(tmp_path / "cells", "zip", tmp_path / "cells"), tmp_path / "m.csv")
+    wait_for(page, "60 grey images")
+    wait_for(page, "match no image")
+    press(page, "Use this data")
+    wait_for(page, "Ready. Press Play")
+    assert "data=" not in page.url
+
+
+def test_bad_input_gets_a_message_and_the_run_survives(visit, tmp_path):
+    (tmp_path / "**flat**.csv").write_text("a,b\n1,2\n1,2\n")
+    page = upload(visit, tmp_path / "**flat**.csv")
+    wait_for(page, "**flat**.csv: all its columns of numbers are constant")
+    wait_for(page, "toy-blobs: 600 rows")
+
+
+def test_race_and_sweep(visit):
+    page = visit("compare?data=toy-blobs&schedule=0.2")
+    press(page, "Race DEC, DCEC and DEPICT")
+    wait_for(page, "with each run's cluster")
+    assert page.locator(".board [class^=top]").count() == 3
+    page.get_by_text("Sweep", exact=True).click()
+    press(page, "Run the sweep")
+    wait_for(page, "mean, lowest and highest")
+    expect(page.get_by_role("button", name="Cancel")).to_have_count(0, timeout=60_000)
+    with page.expect_download() as download:
+        press(page, "Download results.csv")
+    assert len(pd.read_csv(download.value.path())) == 6

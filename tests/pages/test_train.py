@@ -1,0 +1,184 @@
+import re
+import urllib.error
+import urllib.request
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.driving import go_to, new_visitor, press, serve, wait_for
+
+SMALL = "?data=mnist-test&size=600&method=dec&tol=0&max_steps=100000"
+PLOT = "document.querySelector('.{} .plot')"
+
+
+def status(page):
+    return page.locator(".board .status")
+
+
+def step(page):
+    return int(re.search(r"step ([\d,]+)", status(page).inner_text())[1].replace(",", ""))
+
+
+def play_past(page, goal):
+    press(page, "Play")
+    while step(page) <= goal:
+        page.wait_for_timeout(100)
+
+
+def pause(page):
+    press(page, "Pause")
+    wait_for(page, "Paused")
+    page.wait_for_timeout(600)
+
+
+def nudge(page, name):
+    page.get_by_role("slider", name=name).focus()
+    page.keyboard.press("ArrowRight")
+
+
+@pytest.fixture
+def page(visit):
+    page = visit(SMALL)
+    wait_for(page, "Ready. Press Play")
+    return page
+
+
+def test_play_pause_step_and_reload(page):
+    wait_for(page, "UMAP of z")
+    first = page.evaluate(PLOT.format("map") + ".data[0].x[0]")
+    play_past(page, 60)
+    pause(page)
+    paused = step(page)
+    assert page.evaluate(PLOT.format("map") + ".data[0].x[0]") != first
+    press(page, "Step")
+    expect(status(page)).to_contain_text(f"step {paused + 1:,} ")
+    go_to(page, "Data")
+    wait_for(page, "In use now")
+    go_to(page, "Train")
+    wait_for(page, "Paused")
+    page.reload()
+    wait_for(page, "Paused")
+    assert step(page) == paused + 1
+    press(page, "Reset")
+    wait_for(page, "Ready. Press Play")
+
+
+def test_alpha_redraws_when_paused_and_is_marked_mid_run(page):
+    bars = PLOT.format("assignments") + ".data?.map(trace => trace.x.bdata)"
+    before = page.wait_for_function(bars).json_value()
+    nudge(page, "α")
+    page.wait_for_function(f"before => {bars}.every((now, i) => now != before[i])", arg=before)
+    play_past(page, 250)
+    nudge(page, "α")
+    page.locator(".curves").get_by_text("α 4").wait_for()
+    assert step(page) > 250
+    assert "alpha=4" in page.url
+    nudge(page, "Noise")
+    page.get_by_role("img", name="corrupted").wait_for()
+
+
+def test_lasso_zoom_and_hover_while_playing(page):
+    play_past(page, 30)
+    box = page.locator(".map .plot").bounding_box()
+    x, y, width, height = (box[name] for name in ("x", "y", "width", "height"))
+    page.mouse.move(x + 20, y + 40)
+    page.mouse.down()
+    for across, down in ((0.55, 0.08), (0.55, 0.97), (0.03, 0.97)):
+        page.mouse.move(x + across * width, y + down * height, steps=4)
+        page.wait_for_timeout(300)
+    page.mouse.up()
+    selected = page.locator(".assignments").get_by_text(re.compile(r"of \d+ selected"))
+    count = int(re.search(r"of (\d+)", selected.inner_text())[1])
+    assert 50 < count < 550
+    page.mouse.move(x + width / 2, y + height / 2)
+    page.mouse.wheel(0, -300)
+    page.wait_for_timeout(800)
+    zoomed, then = page.evaluate(PLOT.format("map") + "._fullLayout.xaxis.range"), step(page)
+    while step(page) < then + 90:
+        page.wait_for_timeout(100)
+    pause(page)
+    assert page.evaluate(PLOT.format("map") + "._fullLayout.xaxis.range") == zoomed != [-1.06, 1.06]
+    assert f"of {count} selected" in selected.inner_text()
+    press(page, "clear selection")
+    for offset in range(0, int(width) * 8, 37):
+        page.mouse.move(x + offset % width, y + height * (0.15 + 0.09 * (offset // width)))
+        if page.locator(".tip i").count():
+            return
+    pytest.fail("Hovering never showed a picture.")
+
+
+def test_rewind_branch_compare_and_replay(page, visit, tmp_path):
+    play_past(page, 300)
+    pause(page)
+    page.get_by_role("slider", name="Timeline").fill("3")
+    wait_for(page, "Rewound")
+    nudge(page, "α")
+    page.get_by_role("combobox", name="Run").wait_for()
+    play_past(page, 300)
+    press(page, "Save…")
+    for name, file in (("Download a replay", "replay.html"), ("Download the run", "run.zip")):
+        with page.expect_download() as download:
+            press(page, name)
+        download.value.save_as(tmp_path / file)
+    page.keyboard.press("Escape")
+    go_to(page, "Compare")
+    wait_for(page, "with each run's cluster")
+    assert page.locator(".board [class^=top] .js-plotly-plot").count() == 2
+
+    replay = visit((tmp_path / "replay.html").as_uri())
+    play_past(replay, 30)
+    replay.get_by_role("slider", name="Timeline").fill("1")
+    assert step(replay) == 1
+    assert replay.locator(".card").count() == 10
+
+    other = visit("data")
+    other.get_by_text("Saved run").click()
+    wait_for(other, "The run's ZIP")
+    other.locator("input[type=file]").set_input_files(tmp_path / "run.zip")
+    press(other, "Open the run")
+    wait_for(other, "Paused")
+    assert step(other) > 300
+
+
+def test_a_link_gives_another_visitor_their_own_run(page, visit):
+    play_past(page, 30)
+    pause(page)
+    other = visit(page.url.split("/", 3)[3])
+    wait_for(other, "Ready. Press Play")
+    assert (other.url, step(other)) == (page.url, 1)
+
+
+def test_controls_say_why_they_are_off_and_paper_shows_its_cost(visit):
+    page = visit("?data=digits&size=200&method=depict&recipe=paper&alpha=<b>&seed=-1")
+    wait_for(page, "Part of the link was ignored")
+    wait_for(page, "softmax head has no α")
+    expect(page.get_by_role("slider", name="α")).to_be_disabled()
+    wait_for(page, "The paper recipe will take up to")
+
+
+def test_without_webgl(visit):
+    script = "const get = HTMLCanvasElement.prototype.getContext; HTMLCanvasElement.prototype.getContext = function (kind, ...rest) { return kind.includes('webgl') ? null : get.call(this, kind, ...rest) }"  # noqa: E501
+    page = visit("?size=2000&data=mnist-test", script)
+    wait_for(page, "667 of 2,000 samples (no WebGL)")
+    expect(page.locator(".map .point")).to_have_count(667, timeout=30_000)
+
+
+def test_a_local_server_answers_only_as_localhost(server):
+    assert {connection.laddr.ip for connection in psutil.Process(server.process.pid).net_connections()} == {"127.0.0.1"}
+    with pytest.raises(urllib.error.HTTPError, match="403"):
+        urllib.request.urlopen(urllib.request.Request(server.url, headers={"Host": "elsewhere.test"}))
+
+
+@pytest.mark.parametrize("abruptly", [False, True], ids=["ctrl-c", "killed"])
+def test_no_process_outlives_the_server(browser, abruptly):
+    with serve() as server, new_visitor(browser) as page:
+        page.goto(server.url + SMALL)
+        wait_for(page, "Ready. Press Play")
+        play_past(page, 1)
+        children = psutil.Process(server.process.pid).children(recursive=True)
+        if abruptly:
+            server.process.kill()
+    alive = psutil.wait_procs(children, timeout=15)[1]
+    assert children
+    assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []

@@ -1,0 +1,103 @@
+import json
+import socket
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from sklearn.datasets import load_digits, load_iris
+
+from declab.cli import main
+
+
+@pytest.fixture(autouse=True)
+def iris(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frame = load_iris(as_frame=True).frame.rename(columns={"target": "truth code"})
+    frame.insert(0, "id", [f"f{i:03}" for i in range(150)])
+    frame.to_csv("iris.csv", index=False)
+    return frame
+
+
+def test_fit_then_predict_on_a_table(iris):
+    assert main(["fit", "iris.csv", "--out", "run", "-k", "3", "--method", "DEC", "--label-column", "truth code"]) == 0
+    assigned = pd.read_csv("run/assignments.csv")
+    assert list(assigned) == ["id", "cluster", "confidence", "q0", "q1", "q2"]
+    assert assigned["id"].equals(iris["id"])
+    assert json.loads(Path("run/metrics.json").read_text())["acc"] > 0.8
+    iris.iloc[:, ::-1].to_csv("new.csv", sep=";", decimal=",", index=False)
+    assert main(["predict", "run", "new.csv", "--out", "new/out.csv"]) == 0
+    assert Path("new/out.csv").read_text() == Path("run/assignments.csv").read_text()
+
+
+def test_fit_then_predict_on_images_without_labels():
+    Path("cells/a").mkdir(parents=True)
+    for index, image in enumerate(load_digits().images[:40]):
+        Image.fromarray((image * 200).astype(np.uint16)).save(f"cells/a/{index}.tif")
+    assert main(["fit", "cells", "--out", "run", "-k", "4", "--schedule", "0.03"]) == 0
+    assert "acc" not in json.loads(Path("run/metrics.json").read_text())
+    assert main(["predict", "run", "cells", "--out", "out.csv"]) == 0
+    assert Path("out.csv").read_text() == Path("run/assignments.csv").read_text()
+
+
+def test_sweep():
+    assert main(["sweep", "iris.csv", "-k", "3", "--schedule", "0.1", "--vary", "alpha=0.5,4", "--seeds", "2", "--out", "s"]) == 0
+    assert pd.read_csv("s/results.csv")[["alpha", "seed"]].to_numpy().tolist() == [[0.5, 0], [4, 0], [0.5, 1], [4, 1]]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("fit gone.csv --out run", "gone.csv: there is no such file"),
+        ("fit iris.csv --out run --alpha 0", "alpha must be"),
+        ("fit iris.csv --out run --size 5", "iris.csv: it has 5 samples, too few for 10 clusters"),
+        ("fit iris.csv --out run --label-column kind", "no column 'kind'"),
+        ("fit iris.csv --out iris.csv", "it is a file"),
+        ("fit iris.csv", "--out"),
+        ("fit iris.csv --out run --device tpu", "device must be"),
+        ("predict . iris.csv --out out.csv", "not a saved run"),
+        ("predict run iris.csv --out iris.csv", "exists"),
+        ("sweep iris.csv --out s --vary speed=1", "no setting 'speed'"),
+        ("replay iris.csv --out r.html", "damaged or not a saved run"),
+    ],
+)
+def test_bad_input_exits_2_with_one_message(command, message, capsys):
+    assert main(command.split()) == 2
+    errors = [line for line in capsys.readouterr().err.splitlines() if line.startswith("declab: ")]
+    assert len(errors) == 1
+    assert message in errors[0]
+    assert not Path("run").exists()
+
+
+def test_a_port_in_use(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert main(["--port", str(taken.getsockname()[1])]) == 2
+    assert "Choose another --port" in capsys.readouterr().err
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, declab.cli; declab.cli._parser().format_help(); print({'numpy', 'torch', 'streamlit'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps memory with Linux's resource limits")
+@pytest.mark.parametrize("name", ["huge.csv", "huge.npy", "claims.npy", "bomb.zip"])
+def test_oversized_input_is_refused_under_a_cap(name):
+    if name == "bomb.zip":
+        with zipfile.ZipFile(name, "w") as archive:
+            archive.writestr("a.png", b"x")
+            archive.infolist()[0].file_size = 10**12
+    with Path(name).open("ab") as file:
+        if name == "claims.npy":
+            np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": (10**7, 10**5)})
+        elif name != "bomb.zip":
+            file.truncate(3 * 10**9)  # sparse, so it takes no disk
+    caps = "import resource as r; r.setrlimit(r.RLIMIT_DATA, (2**31, 2**31)); r.setrlimit(r.RLIMIT_CPU, (20, 20))"
+    code = f"{caps}; import declab.cli as c; raise SystemExit(c.main(['fit', '{name}', '--out', 'run']))"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert name in result.stderr
