@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import accuracy, classroom, dashboard, loading, results, speed, watching
+from benchmarks import accuracy, classroom, dashboard, loading, report, results, speed, watching
 
 
 def main() -> None:
@@ -23,6 +23,11 @@ def main() -> None:
             if not case.among(results.read(arguments.results)):
                 results.append(arguments.results, case, result)
             print(case.suite, case.key, result, flush=True)
+    if arguments.results == results.RESULTS:
+        try:
+            report.write_page(results.read())
+        except LookupError as missing:
+            print(f"The docs page is unchanged: {missing}.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A class on one server, on loopback. Thirty browsers would use up the cores, so visitors speak Streamlit's protocol."""
+"""A class on one loopback server. Thirty browsers would fill the cores, so visitors speak Streamlit's protocol."""
 
 import json
 import re
@@ -9,6 +9,7 @@ import urllib.request
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,9 @@ class Visitor:
 
     def __init__(self, server: Server, stack: ExitStack) -> None:
         address, cookie = server.url.replace("http", "ws") + "_stcore/stream", f"{COOKIE}={secrets.token_hex()}"
-        self._socket = stack.enter_context(connect(address, additional_headers={"Cookie": cookie}, max_size=None, proxy=None))
+        self._socket = stack.enter_context(
+            connect(address, additional_headers={"Cookie": cookie}, max_size=None, proxy=None)
+        )
         self._url, self._feed, self._where = server.url, "", ("", "")
         self._seen: int | None = None
         self._sliders: list[str] = []
@@ -122,9 +125,11 @@ def _classroom() -> Result:
             while time.monotonic() < due:
                 visitor.poll()
             if plays:
-                latencies.extend(timed(lambda: visitor.press(*pair)) for pair in (("pause", ">Play<"), ("play", "Pause")))  # noqa: B023
+                latencies.extend(
+                    timed(partial(visitor.press, *pair)) for pair in (("pause", ">Play<"), ("play", "Pause"))
+                )
             alpha = None if where[0] else str(generator.choice(["0.5", "2", "4"]))
-            latencies.append(timed(lambda: visitor.open(*where, alpha=alpha)))  # noqa: B023
+            latencies.append(timed(partial(visitor.open, *where, alpha)))
 
     with serve() as server:
         with ExitStack() as stack, ThreadPoolExecutor(_VISITORS) as pool:

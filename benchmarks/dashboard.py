@@ -14,8 +14,19 @@ from benchmarks.results import Case, Result
 from benchmarks.speed import timed
 
 _FIRST_POINT = "document.querySelector('.map .plot').data[0].x[0]"
-_PAGES = {"Inspect": "Typical", "Compare": "Two futures", "Learn": "Predict.", "Data": "In use now", "Train": "Steps per frame"}
-_VIEWS = {"Samples": "neighbours in the input", "Cross-table": "lie outside", "Name and export": "Name of cluster 9", "Clusters": "Outlying"}
+_PAGES = {
+    "Inspect": "Typical",
+    "Compare": "Two futures",
+    "Learn": "Predict.",
+    "Data": "In use now",
+    "Train": "Steps per frame",
+}
+_VIEWS = {
+    "Samples": "neighbours in the input",
+    "Cross-table": "lie outside",
+    "Name and export": "Name of cluster 9",
+    "Clusters": "Outlying",
+}
 
 
 def cases() -> Iterator[Case]:
@@ -37,12 +48,18 @@ def _opening() -> Result:
             result["umap drawn"] = time.perf_counter() - began
             page.wait_for_timeout(1500)
             before = page.evaluate(_FIRST_POINT)
-            result["play to movement"] = timed(lambda: (press(page, "Play"), page.wait_for_function(f"{_FIRST_POINT} != {before!r}")))
+            result["play to movement"] = timed(
+                lambda: press(page, "Play"), lambda: page.wait_for_function(f"{_FIRST_POINT} != {before!r}")
+            )
             result["blank of 20"] = sum(_is_blank(page) for _ in range(20))
             press(page, "Pause")
             page.wait_for_timeout(4000)
             switches = [timed(partial(_switch, page, name)) for _ in range(2) for name in _PAGES]
-            return result | {"first switch": max(switches[:5]), "later switch": max(switches[5:]), "switches": np.round(switches, 2).tolist()}
+            return result | {
+                "first switch": max(switches[:5]),
+                "later switch": max(switches[5:]),
+                "switches": np.round(switches, 2).tolist(),
+            }
 
 
 def _inspect() -> Result:
@@ -72,5 +89,7 @@ def _view(page: Page, name: str, text: str) -> None:
 
 def _is_blank(page: Page) -> bool:
     """The centroids' badges alone colour under 2% of the map."""
-    pixels = np.asarray(Image.open(io.BytesIO(page.screenshot(clip=page.locator(".map .plot").bounding_box()))).convert("RGB"))
+    pixels = np.asarray(
+        Image.open(io.BytesIO(page.screenshot(clip=page.locator(".map .plot").bounding_box()))).convert("RGB")
+    )
     return bool((np.ptp(pixels, axis=2) > 60).mean() < 0.03)

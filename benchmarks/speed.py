@@ -34,20 +34,27 @@ def cases() -> Iterator[Case]:
     yield Case("step", {}, _paper_step)
     for method in METHODS:
         for size in (7000, 70_000):
-            yield Case("scaling", {"method": method, "size": size}, partial(_fit, "mnist", "--method", method, "--size", str(size)))
+            yield Case(
+                "scaling",
+                {"method": method, "size": size},
+                partial(_fit, "mnist", "--method", method, "--size", str(size)),
+            )
     yield Case("commands", {}, _commands)
 
 
-def timed(action: Callable[[], object]) -> float:
+def timed(*actions: Callable[[], object]) -> float:
     began = time.perf_counter()
-    action()
+    for action in actions:
+        action()
     return time.perf_counter() - began
 
 
 def command(*arguments: str | Path) -> Result:
     """A whole `declab` process, imports and saving included."""
     began, peak = time.perf_counter(), 0
-    process = psutil.Popen([sys.executable, "-m", "declab", *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = psutil.Popen(
+        [sys.executable, "-m", "declab", *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     while process.poll() is None:
         peak = max(peak, process.memory_info().rss)
         time.sleep(0.02)
@@ -63,7 +70,7 @@ def _fit(*arguments: str) -> Result:
 
 
 def _flat(name: str) -> Array:
-    """Standardised as a whole, as ClustPy's examples do."""
+    """Flat, and standardised as a whole."""
     x = dataset(name).x.astype(np.float32)
     return np.asarray(((x - x.mean()) / x.std()).reshape(len(x), -1))
 
@@ -82,7 +89,8 @@ def _paper_step() -> Result:
     """Milliseconds for a batch of 256 through 784-500-500-2000-10, with its share of the refreshes of P."""
     from clustpy.deep import DEC
 
-    x, result = _flat("mnist-test"), {}
+    x = _flat("mnist-test")
+    result: Result = {}
     torch.set_num_threads(training_threads())
 
     def clustpy(pretraining: int, clustering: int) -> float:
@@ -91,7 +99,10 @@ def _paper_step() -> Result:
 
     with threadpool_limits(training_threads()):
         base = min(clustpy(1, 1), clustpy(1, 1))
-        result |= {"clustpy autoencoder": (clustpy(4, 1) - base) / 0.12, "clustpy clustering": (clustpy(1, 5) - base) / 0.16}
+        result |= {
+            "clustpy autoencoder": (clustpy(4, 1) - base) / 0.12,
+            "clustpy clustering": (clustpy(1, 5) - base) / 0.16,
+        }
     for precision in ("bf16", "fp32"):
         with patch.dict(os.environ, DECLAB_BF16=str(int(precision == "bf16"))):
             settings = Settings(method="dec", recipe="paper", schedule=0.001, max_steps=160, tol=0)
@@ -99,7 +110,10 @@ def _paper_step() -> Result:
         times: dict[str, list[float]] = {}
         while not trainer.stop_reason:
             times.setdefault(trainer.stage.task, []).append(1000 * timed(trainer.step))
-        result |= {f"{precision} autoencoder": median(times["autoencoder"]), f"{precision} clustering": float(np.mean(times["clustering"]))}
+        result |= {
+            f"{precision} autoencoder": median(times["autoencoder"]),
+            f"{precision} clustering": float(np.mean(times["clustering"])),
+        }
     return result
 
 
@@ -109,8 +123,12 @@ def _commands() -> Result:
         folder = Path(name)
         return {
             "help": command("--help")["seconds"],
-            "five fits": sum(command("fit", *options, "--alpha", alpha, "--out", folder / alpha)["seconds"] for alpha in alphas),
-            "sweep": command("sweep", *options, "--vary", f"alpha={','.join(alphas)}", "--out", folder / "sweep")["seconds"],
+            "five fits": sum(
+                command("fit", *options, "--alpha", alpha, "--out", folder / alpha)["seconds"] for alpha in alphas
+            ),
+            "sweep": command("sweep", *options, "--vary", f"alpha={','.join(alphas)}", "--out", folder / "sweep")[
+                "seconds"
+            ],
             "bundled fit": command("fit", "mnist-test", "--pretraining", "bundled", "--out", folder / "run")["seconds"],
             "predict 10,000": command("predict", folder / "run", "mnist-test", "--out", folder / "a.csv")["seconds"],
             "predict 70,000": command("predict", folder / "run", "mnist", "--out", folder / "b.csv")["seconds"],

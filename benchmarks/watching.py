@@ -50,7 +50,10 @@ def _map() -> Result:
             times.append(timed(lambda: layouts.append(umap_layout(z, layouts[-1]))))  # noqa: B023 (called at once)
         seconds = timed(lambda: fresh.fit(codes[-1]))
     late = range(3 * len(layouts) // 4, len(layouts))
-    moves = [np.median(np.linalg.norm(layouts[i] - layouts[i - 1], axis=1)) / np.sqrt(layouts[i].var(axis=0).sum()) for i in late]
+    moves = [
+        np.median(np.linalg.norm(layouts[i] - layouts[i - 1], axis=1)) / np.sqrt(layouts[i].var(axis=0).sum())
+        for i in late
+    ]
     return {
         "frame": float(np.mean(times)),
         "fresh": seconds,
@@ -106,8 +109,13 @@ def _watched(method: str) -> Result:
         for index in range(5, len(run.history.frames) - 1, 7):
             space.show(run)
             run.scrub(index)
-            branches.append(timed(lambda: (space.change({"noise": 0.2}), space.run.wait())))
-    return {"unwatched": unwatched, "watched": watched, "frames_per_second": maps / watched, "slowest branch": max(branches)}
+            branches.append(timed(lambda: space.change({"noise": 0.2}), lambda: space.run.wait()))
+    return {
+        "unwatched": unwatched,
+        "watched": watched,
+        "frames_per_second": maps / watched,
+        "slowest branch": max(branches),
+    }
 
 
 def _lessons() -> Result:

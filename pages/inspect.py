@@ -35,7 +35,9 @@ with showing_errors():
     left, right = st.columns([1, 2], gap="medium")
     with left:
         show_board(board, state)
-        st.caption("Lasso or click the map to filter every view. Samples that are not drawn go with their nearest drawn one.")
+        st.caption(
+            "Lasso or click the map to filter every view. Samples that are not drawn go with their nearest drawn one."
+        )
         inspection.sizes(subject)
     with right:
         view = st.segmented_control(

@@ -7,7 +7,9 @@ from declab.data.arrays import array_dataset
 from declab.runs.bench import Bench
 from declab.runs.workspace import Workspace
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
 
 

@@ -45,7 +45,12 @@ def test_fit_then_predict_on_images_without_labels():
 
 
 def test_sweep():
-    assert main(["sweep", "iris.csv", "-k", "3", "--schedule", "0.1", "--vary", "alpha=0.5,4", "--seeds", "2", "--out", "s"]) == 0
+    assert (
+        main(
+            ["sweep", "iris.csv", "-k", "3", "--schedule", "0.1", "--vary", "alpha=0.5,4", "--seeds", "2", "--out", "s"]
+        )
+        == 0
+    )
     assert pd.read_csv("s/results.csv")[["alpha", "seed"]].to_numpy().tolist() == [[0.5, 0], [4, 0], [0.5, 1], [4, 1]]
 
 
@@ -80,7 +85,10 @@ def test_a_port_in_use(capsys):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, declab.cli; declab.cli._parser().format_help(); print({'numpy', 'torch', 'streamlit'} & set(sys.modules))"
+    code = (
+        "import sys, declab.cli; declab.cli._parser().format_help(); print({'numpy', 'torch', 'streamlit'} & "
+        "set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
@@ -93,7 +101,9 @@ def test_oversized_input_is_refused_under_a_cap(name):
             archive.infolist()[0].file_size = 10**12
     with Path(name).open("ab") as file:
         if name == "claims.npy":
-            np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": (10**7, 10**5)})
+            np.lib.format.write_array_header_1_0(
+                file, {"descr": "<f8", "fortran_order": False, "shape": (10**7, 10**5)}
+            )
         elif name != "bomb.zip":
             file.truncate(3 * 10**9)  # sparse, so it takes no disk
     caps = "import resource as r; r.setrlimit(r.RLIMIT_DATA, (2**31, 2**31)); r.setrlimit(r.RLIMIT_CPU, (20, 20))"

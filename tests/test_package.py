@@ -7,7 +7,9 @@ from declab.paths import APP_ROOT
 
 
 def test_the_wheel_adds_one_name_and_carries_the_app(tmp_path):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=APP_ROOT, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=APP_ROOT, check=True
+    )
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert {name.split("/")[0] for name in wheel.namelist() if ".dist-info" not in name} == {"declab"}
         assert not any("__pycache__" in name for name in wheel.namelist())

@@ -9,7 +9,10 @@ from typing import NoReturn
 from declab.engine.settings import DEFAULTS, SPECS, as_text
 from declab.errors import InputError
 
-_DATA = "a built-in name (mnist-test, mnist, usps, fashion-mnist, digits), a table, an array file, or images in a folder or ZIP"
+_DATA = (
+    "a built-in name (mnist-test, mnist, usps, fashion-mnist, digits), a table, an array file, or images in a "
+    "folder or ZIP"
+)
 
 
 class _Parser(argparse.ArgumentParser):

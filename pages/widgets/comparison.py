@@ -29,13 +29,15 @@ def side_by_side(space: Workspace) -> None:
             runs[title] for title in st.multiselect("Runs on this data", list(runs), key="compared", max_selections=4)
         ]
         st.caption(
-            f"Clusters take the numbers and colours of the first run. The last {MOST_RUNS} runs are kept; save any that matter."
+            f"Clusters take the numbers and colours of the first run. The last {MOST_RUNS} runs are kept; save any "
+            f"that matter."
         )
     if len(chosen) < 2:
         st.subheader("Two futures, side by side", anchor=False)
         st.markdown(
             "Choose two to four runs. To make some:\n"
-            "- **Branch.** On the Train page, drag the timeline back, change a setting and press Play. The old run stays.\n"
+            "- **Branch.** On the Train page, drag the timeline back, change a setting and press Play. The old "
+            "run stays.\n"
             "- **Race** the three methods on the current data, with the button on the left."
         )
         return

@@ -56,7 +56,8 @@ def clusters(subject: Subject) -> None:
             st.dataframe(pd.DataFrame({"decoded centroid": values}, dataset.preparation.columns), height=280)
         else:
             st.html(
-                f'<img class="portrait" style="max-width:130px" alt="decoded centroid" src="{picture(detail.decoded[cluster])}">'
+                f'<img class="portrait" style="max-width:130px" alt="decoded centroid" '
+                f'src="{picture(detail.decoded[cluster])}">'
             )
             st.caption("The decoded centroid")
     _gallery(subject, "**Typical:** nearest the centroid", found.typical)
@@ -117,7 +118,8 @@ def cross_table(subject: Subject) -> None:
     wrong = known[codes[known] != expected[labels[known]]]
     wrong = wrong[np.argsort(-subject.detail.q[wrong].max(axis=1), kind="stable")]
     st.markdown(
-        f"**{len(wrong):,} of {len(known):,}** lie outside their value's cluster. The most confident, as value → cluster:"
+        f"**{len(wrong):,} of {len(known):,}** lie outside their value's cluster. The most confident, as value → "
+        f"cluster:"
     )
     shown = wrong[: 3 * _ROW]
     st.html(
@@ -153,7 +155,8 @@ def export(subject: Subject) -> None:
                 on_click="ignore",
             )
     st.caption(
-        "A row per sample: id, cluster, confidence, Q, the cluster's name and the metadata. The camera on a figure saves it as a picture."
+        "A row per sample: id, cluster, confidence, Q, the cluster's name and the metadata. The camera on a "
+        "figure saves it as a picture."
     )
     for cluster in range(subject.k):
         field, examples = st.columns([1, 2], vertical_alignment="bottom")

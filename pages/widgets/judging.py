@@ -13,7 +13,8 @@ def verdict(subject: Subject) -> None:
     space, run = subject.space, subject.run
     st.markdown(
         "These losses make crisp islands out of pure noise, so the map and the confidence prove nothing. "
-        "This test trains again under other seeds, and checks the clusters against the input itself. It takes up to a minute."
+        "This test trains again under other seeds, and checks the clusters against the input itself. It takes up "
+        "to a minute."
     )
     task = space.task("verdict", subject.moment)
     if not (task and (task.running or task.result)) and st.button("Test these clusters", type="primary"):
@@ -55,7 +56,9 @@ def which_k(subject: Subject) -> None:
         )
     show_figure(charts.k_scan(task.result, best), 340)
     st.caption(
-        "Evidence is the product of the three lines: how much of the input's neighbour graph the clusters explain, how much cleaner they cut it than a single Gaussian is cut, and how well they survive resampling."
+        "Evidence is the product of the three lines: how much of the input's neighbour graph the clusters "
+        "explain, how much cleaner they cut it than a single Gaussian is cut, and how well they survive "
+        "resampling."
     )
     if best and best != subject.k and st.button(f"Train with K = {best}"):
         space.change({"n_clusters": best})
@@ -71,11 +74,13 @@ def _show_evidence(evidence: Evidence) -> None:
     seeds.caption(f"ARI with two runs from scratch: 1 is the same, 0 is chance. Support needs {REPEATABLE}.")
     neighbours.metric("Neighbours parted", f"{evidence.crossing:.1%}")
     neighbours.caption(
-        f"Of neighbours in the input, relative to chance. The best cut of a single Gaussian parts {evidence.null_crossing:.1%}; "
+        f"Of neighbours in the input, relative to chance. The best cut of a single Gaussian parts "
+        f"{evidence.null_crossing:.1%}; "
         f"support needs {SEPARATED * evidence.null_crossing:.1%} or less."
     )
     kmeans.metric("Agreement with k-means", f"{evidence.kmeans_agreement:.2f}")
     kmeans.caption(f"ARI with k-means on the input, which parts {evidence.kmeans_crossing:.1%} of neighbours.")
     st.caption(
-        f"Judged on {evidence.samples:,} samples. Real groups can still be uninteresting ones, such as plates or lighting: check the cross-table."
+        f"Judged on {evidence.samples:,} samples. Real groups can still be uninteresting ones, such as plates or "
+        f"lighting: check the cross-table."
     )

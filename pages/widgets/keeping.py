@@ -30,7 +30,8 @@ def keeping_dialog(space: Workspace) -> None:
         )
         st.download_button("Download a replay", lambda: replay_of(run), f"{stem}.html", "text/html", on_click="ignore")
     st.caption(
-        "The run reopens on the Data page, and holds its data. The replay plays in any browser, offline, and shows up to 3,000 samples."
+        "The run reopens on the Data page, and holds its data. The replay plays in any browser, offline, and "
+        "shows up to 3,000 samples."
     )
     if is_local():
         with st.form("save", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
@@ -41,7 +42,8 @@ def keeping_dialog(space: Workspace) -> None:
                 save_run(run.record(), Path(folder).expanduser())
                 st.success(literal(f"Saved in {Path(folder).expanduser().resolve()}"))
     st.markdown(
-        "**Link.** The address bar holds the settings, the seed and any built-in data. Whoever opens it gets a run of their own."
+        "**Link.** The address bar holds the settings, the seed and any built-in data. Whoever opens it gets a "
+        "run of their own."
     )
     st.markdown("**Python** that repeats this run, with its changes:")
     st.code(python_for(run.dataset, run.first_settings, run.changes[: run.frame.n_changes], run.frame.step))

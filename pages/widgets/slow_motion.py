@@ -22,7 +22,8 @@ def slow_motion() -> None:
     frame = run.frame
     if frame is None or frame.q is None or frame.stop_reason == "divergence":
         st.info(
-            "Slow motion follows the run on the Train page, and that run has no clusters yet. Play it for a while first."
+            "Slow motion follows the run on the Train page, and that run has no clusters yet. Play it for a while "
+            "first."
         )
         st.page_link("pages/train.py", label="Go to Train", icon=":material/play_arrow:")
         return
@@ -33,7 +34,8 @@ def slow_motion() -> None:
         )
     st.sidebar.caption(
         literal(
-            f"Sample {run.dataset.ids[trace.sample]} of run {run.title}, at step {trace.step:,}. The step is taken on a copy, with P freshly computed."
+            f"Sample {run.dataset.ids[trace.sample]} of run {run.title}, at step {trace.step:,}. The step is taken "
+            f"on a copy, with P freshly computed."
         )
     )
     by_name = {scene.name: scene for scene in scenes(trace)}

@@ -42,7 +42,8 @@ def sweeps(space: Workspace) -> None:
     if space.sweep is None:
         st.subheader("One seed proves little", anchor=False)
         st.markdown(
-            "A sweep trains every combination of the settings on the left under several seeds, and plots the mean and the spread."
+            "A sweep trains every combination of the settings on the left under several seeds, and plots the mean "
+            "and the spread."
         )
         return
     task = space.task("sweep", "")

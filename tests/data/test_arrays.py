@@ -21,7 +21,9 @@ def test_flattened_pixels_share_one_scale():
     assert np.abs(array_dataset(flat).x).max() < 5
 
 
-@given(st.integers(1, 70), st.integers(1, 70), st.sampled_from([(), (1,), (3,)]), st.sampled_from(["u1", "u2", "i4", "f4"]))
+@given(
+    st.integers(1, 70), st.integers(1, 70), st.sampled_from([(), (1,), (3,)]), st.sampled_from(["u1", "u2", "i4", "f4"])
+)
 def test_images_of_any_shape_and_type_fit_the_frame(height, width, channels, dtype):
     data = array_dataset((np.random.default_rng(0).random((3, height, width, *channels)) * 200).astype(dtype))
     assert 16 <= max(data.x.shape[2:]) <= 32

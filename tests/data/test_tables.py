@@ -139,12 +139,23 @@ def test_too_many_cells(load, monkeypatch):
         load(CLEAN)
 
 
-@given(st.integers(0, 999), st.sampled_from(",;\t|"), st.booleans(), st.sampled_from(["\n", "\r\n"]), st.integers(0, 2), st.integers(-6, 9))
+@given(
+    st.integers(0, 999),
+    st.sampled_from(",;\t|"),
+    st.booleans(),
+    st.sampled_from(["\n", "\r\n"]),
+    st.integers(0, 2),
+    st.integers(-6, 9),
+)
 def test_any_dialect_gives_the_same_numbers(seed, separator, comma, newline, titles, magnitude):
     values = np.random.default_rng(seed).normal(size=(6, 3)) * 10.0**magnitude
     text = io.StringIO()
-    rows = [[f"s{i}", *(repr(v).replace(".", "," if comma else ".") for v in row)] for i, row in enumerate(values.tolist())]
-    csv.writer(text, delimiter=separator, lineterminator=newline).writerows([*[["A title"]] * titles, ["id", "a", "b", "c"], *rows])
+    rows = [
+        [f"s{i}", *(repr(v).replace(".", "," if comma else ".") for v in row)] for i, row in enumerate(values.tolist())
+    ]
+    csv.writer(text, delimiter=separator, lineterminator=newline).writerows(
+        [*[["A title"]] * titles, ["id", "a", "b", "c"], *rows]
+    )
     data = table_dataset(read_table("t.csv", text.getvalue().encode()))
     np.testing.assert_allclose(data.preparation.centre, values.mean(axis=0), rtol=1e-9)
 

@@ -30,7 +30,11 @@ def at_clustering(x, settings):
 
 def same(a, b):
     a, b = a.checkpoint(), b.checkpoint()
-    return a.step == b.step and a.arrays.keys() == b.arrays.keys() and all(np.array_equal(a.arrays[name], b.arrays[name]) for name in a.arrays)
+    return (
+        a.step == b.step
+        and a.arrays.keys() == b.arrays.keys()
+        and all(np.array_equal(a.arrays[name], b.arrays[name]) for name in a.arrays)
+    )
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -99,7 +103,9 @@ def test_only_live_settings_change_mid_run(blobs):
 
 def test_shuffling_the_labels_changes_only_the_scores(blobs):
     shuffled = replace(blobs, metadata=blobs.metadata.sample(frac=1, random_state=0).reset_index(drop=True))
-    true, false, none = (fit(data, Settings(n_clusters=3, schedule=0.3)) for data in (blobs, shuffled, blobs.labelled_by(None)))
+    true, false, none = (
+        fit(data, Settings(n_clusters=3, schedule=0.3)) for data in (blobs, shuffled, blobs.labelled_by(None))
+    )
     assert np.array_equal(true.outcome.q, false.outcome.q)
     assert np.array_equal(true.outcome.q, none.outcome.q)
     assert true.metrics()["acc"] > 0.9 > 0.5 > false.metrics()["acc"]

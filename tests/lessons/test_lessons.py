@@ -59,7 +59,12 @@ def test_a_teachers_own_lesson_runs_and_a_false_claim_is_caught(tmp_path, space)
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [("plane", "pie", "no panel 'pie'"), ("{a.acc}", "{b.acc}", "no run 'b'"), ("code_size", "size", "no setting"), ("answer", "key", "lacks 'answer'")],
+    [
+        ("plane", "pie", "no panel 'pie'"),
+        ("{a.acc}", "{b.acc}", "no run 'b'"),
+        ("code_size", "size", "no setting"),
+        ("answer", "key", "lacks 'answer'"),
+    ],
 )
 def test_a_mistake_in_a_lesson_is_named(tmp_path, old, new, message):
     (tmp_path / "own.md").write_text(OWN.replace(old, new))

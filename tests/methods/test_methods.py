@@ -57,7 +57,9 @@ def test_dcec_has_strided_convolutions_both_ways():
 
 
 def test_the_paper_recipe_has_the_published_schedule_and_scales():
-    full, short = (recipe_for((70_000, 1, 28, 28), Settings(method="dec", recipe="paper", schedule=s)) for s in (1, 0.1))
+    full, short = (
+        recipe_for((70_000, 1, 28, 28), Settings(method="dec", recipe="paper", schedule=s)) for s in (1, 0.1)
+    )
     assert [stage.steps for stage in full.stages[:5]] == [50_000] * 4 + [100_000]
     assert [full.stages[0].rate_at(step) for step in (19_999, 20_000, 40_000)] == pytest.approx([0.1, 0.01, 0.001])
     assert short.stages[4].steps == 10_000
@@ -69,7 +71,9 @@ def test_the_paper_recipe_has_the_published_schedule_and_scales():
 @pytest.mark.parametrize("shape", [(3, 17, 31), (1, 1, 16), (2, 32, 32), (1,)])
 def test_networks_fit_any_shape(method, recipe, shape):
     x = np.random.default_rng(0).random((12, *shape), dtype=np.float32)
-    trainer = Trainer(x, Settings(method=method, recipe=recipe, n_clusters=2, pretraining="none", schedule=0.001), "cpu")
+    trainer = Trainer(
+        x, Settings(method=method, recipe=recipe, n_clusters=2, pretraining="none", schedule=0.001), "cpu"
+    )
     records = list(trainer.run(until=4))
     assert all(np.isfinite(list(record.losses.values())).all() for record in records)
     network = trainer.model.autoencoder

@@ -30,7 +30,12 @@ def visit(browser, server):
         pages.append(page := driving.new_visitor(browser))
         page.add_init_script(script)
         page.on("pageerror", faults.append)
-        page.on("request", lambda request: request.url.startswith((server.url, "data:", "blob:", "file:")) or faults.append(request.url))
+        page.on(
+            "request",
+            lambda request: (
+                request.url.startswith((server.url, "data:", "blob:", "file:")) or faults.append(request.url)
+            ),
+        )
         page.goto(address if address.startswith("file:") else server.url + address)
         return page
 

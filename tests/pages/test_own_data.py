@@ -63,7 +63,9 @@ def test_a_zip_of_images_with_metadata(visit, tmp_path):
     for index in range(60):
         (folder := tmp_path / "cells" / f"plate {index % 2}").mkdir(parents=True, exist_ok=True)
         Image.fromarray((digits.images[index] * 15).astype(np.uint8)).save(folder / f"{index}.png")
-    pd.DataFrame({"file": [f"{index}.png" for index in range(61)], "kind": digits.target[:61]}).to_csv(tmp_path / "m.csv", index=False)
+    pd.DataFrame({"file": [f"{index}.png" for index in range(61)], "kind": digits.target[:61]}).to_csv(
+        tmp_path / "m.csv", index=False
+    )
     page = upload(visit, shutil.make_archive(tmp_path / "cells", "zip", tmp_path / "cells"), tmp_path / "m.csv")
     wait_for(page, "60 grey images")
     wait_for(page, "match no image")

@@ -121,7 +121,7 @@ def test_rewind_branch_compare_and_replay(page, visit, tmp_path):
         with page.expect_download() as download:
             press(page, name)
         download.value.save_as(tmp_path / file)
-    page.keyboard.press("Escape")
+    press(page, "Close")
     go_to(page, "Compare")
     wait_for(page, "with each run's cluster")
     assert page.locator(".board [class^=top] .js-plotly-plot").count() == 2

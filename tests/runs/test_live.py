@@ -203,7 +203,10 @@ def test_a_sweep_on_the_page_equals_plain_fits(space, blobs):
 
 
 def test_a_link_holds_data_settings_and_seed():
-    data, settings = load_dataset("digits", classes=["1", "7"], size=90), Settings(method="dec", n_clusters=2, alpha=4, seed=5)
+    data, settings = (
+        load_dataset("digits", classes=["1", "7"], size=90),
+        Settings(method="dec", n_clusters=2, alpha=4, seed=5),
+    )
     linked_data, linked, problems = follow_link(link_of(data, settings), None)
     assert np.array_equal(linked_data.x, data.x)
     assert (linked, problems) == (settings, [])

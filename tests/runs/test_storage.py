@@ -24,7 +24,9 @@ def check_same(a, b):
     assert a.dataset.ids.tolist() == b.dataset.ids.tolist()
     assert a.dataset.metadata.to_dict() == b.dataset.metadata.to_dict()
     assert a.outcome.history.log == b.outcome.history.log
-    np.testing.assert_equal([vars(frame) for frame in a.outcome.history.frames], [vars(frame) for frame in b.outcome.history.frames])
+    np.testing.assert_equal(
+        [vars(frame) for frame in a.outcome.history.frames], [vars(frame) for frame in b.outcome.history.frames]
+    )
     np.testing.assert_equal([a.dataset.x, a.outcome.checkpoint.arrays], [b.dataset.x, b.outcome.checkpoint.arrays])
 
 
@@ -32,7 +34,9 @@ def check_same(a, b):
 @given(st.text(max_size=8), st.text(min_size=1, max_size=8), st.booleans())
 def test_a_run_reopens_whole(tmp_path_factory, record, name, column, as_zip):
     metadata = record.dataset.metadata.assign(**{f"own {column}": name, "id": "x"})
-    run = replace(record, names={1: name}, dataset=replace(record.dataset, ids=record.dataset.ids + name, metadata=metadata))
+    run = replace(
+        record, names={1: name}, dataset=replace(record.dataset, ids=record.dataset.ids + name, metadata=metadata)
+    )
     path = tmp_path_factory.mktemp("runs") / "run"
     path.write_bytes(storage.zipped(run)) if as_zip else save_run(run, path)
     check_same(run, open_run(path))

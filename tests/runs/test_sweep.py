@@ -34,7 +34,9 @@ def test_rows_equal_plain_fits(blobs, tmp_path):
     table = pd.read_csv(tmp_path / "results.csv")
     assert len(table) == 8
     alone = fit(blobs, replace(BASE, alpha=4, seed=1))
-    assert table.set_index(["alpha", "n_clusters", "seed"]).loc[(4, 3, 1), "nmi"] == pytest.approx(alone.metrics()["nmi"])
+    assert table.set_index(["alpha", "n_clusters", "seed"]).loc[(4, 3, 1), "nmi"] == pytest.approx(
+        alone.metrics()["nmi"]
+    )
     assert np.array_equal(open_run(tmp_path / "runs/n_clusters=3_alpha=4_seed=1").outcome.q, alone.outcome.q)
 
 

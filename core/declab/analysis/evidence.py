@@ -37,7 +37,9 @@ def gather_evidence(x: Array, truth: Array | None, settings: Settings, labels: A
     agreements = []
     for repeat in range(_SEEDS):
         seed = (settings.seed + 1 + repeat) % 2**32
-        kept = {name: getattr(settings, name) for name in ("method", "n_clusters", "augment", "any_orientation", "prior")}
+        kept = {
+            name: getattr(settings, name) for name in ("method", "n_clusters", "augment", "any_orientation", "prior")
+        }
         again = Settings(**kept, seed=seed, schedule=0.6)
         trainer = Trainer(x, again)
         for record in trainer.run():

@@ -36,7 +36,9 @@ def with_undrawn(selection: Array, z: Array) -> Array:
         return selection
     anchors = z[drawn]
     lengths = np.square(anchors).sum(axis=1) / 2
-    closest = np.concatenate([(lengths - chunk @ anchors.T).argmin(axis=1) for chunk in np.array_split(z, len(z) // 200)])
+    closest = np.concatenate(
+        [(lengths - chunk @ anchors.T).argmin(axis=1) for chunk in np.array_split(z, len(z) // 200)]
+    )
     closest[drawn] = np.arange(len(drawn))
     return np.flatnonzero(np.isin(drawn, selection)[closest])
 

@@ -33,7 +33,9 @@ class Evidence:
         if self.verdict == "supported":
             return "Other seeds find much the same clusters, and the input itself has gaps where they part."
         if self.verdict != "unsupported" and self.ratio > BARELY_SEPARATED:
-            return f"Only these clusters stand apart: {', '.join(map(str, self.apart))}. The rest are slices of one cloud."
+            return (
+                f"Only these clusters stand apart: {', '.join(map(str, self.apart))}. The rest are slices of one cloud."
+            )
         if self.ratio > BARELY_SEPARATED:
             return "One featureless cloud can be cut about as cleanly. Treat these as slices, not as kinds."
         if self.seed_agreement < REPEATABLE:

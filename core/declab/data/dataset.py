@@ -1,5 +1,6 @@
 """The one form in which all data reaches the engine and the pages."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -46,11 +47,11 @@ class Dataset:
 
     def categories(self, column: str) -> tuple[NDArray[np.int64], list[str]]:
         """Each sample's index into the column's values, -1 where empty. Case and outer spaces do not count."""
-        text = self.metadata[column].str.strip()
+        text = self.metadata[column].str.normalize("NFKC").str.strip()
         codes, _ = pd.factorize(text.str.lower().where(text != ""))
         names = text[codes >= 0].groupby(codes[codes >= 0]).first()
         numbers = pd.to_numeric(names, errors="coerce")
-        order = np.argsort((names if numbers.isna().any() else numbers).to_numpy(), kind="stable")
+        order = np.argsort((names.str.lower() if numbers.isna().any() else numbers).to_numpy(), kind="stable")
         return np.append(np.argsort(order), -1)[codes], names.iloc[order].tolist()
 
     def labelled_by(self, column: str | None) -> "Dataset":
@@ -93,7 +94,7 @@ def row_numbers(n: int) -> pd.Series:
 
 
 def column_key(name: str) -> str:
-    return " ".join(name.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 def find_column(name: str, columns: Iterable[str]) -> str:

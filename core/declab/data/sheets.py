@@ -84,7 +84,8 @@ def _text_grid(content: bytes) -> Table:
     grid = arrow_csv.read_csv(
         pa.BufferReader((text or "\n").encode()),
         arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 24),
-        arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+        arrow_csv.ParseOptions(
+            delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
         ),
         arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     ).to_pandas()
@@ -149,7 +150,7 @@ def _find_table(sheet: Table) -> Table:
 
 def _is_remark(cell: str) -> bool:
     """Prose, unlike the lone id of a row without values."""
-    return cell.startswith("#") or len(cell.split()) > 2 or ": " in cell
+    return cell.startswith(("#", "`")) or len(cell.split()) > 2 or ": " in cell
 
 
 def _header_row(head: pd.DataFrame, count: np.ndarray) -> tuple[int | None, int, bool]:

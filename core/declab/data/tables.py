@@ -20,7 +20,9 @@ def table_dataset(table: Table, chosen: Mapping[str, str] | None = None, like: P
     if isinstance(like, ImagePreparation):
         raise InputError("it is a table, but the model was trained on images.")
     if len(cells) < (1 if like else 2):
-        raise InputError(f"it has {len(cells)} row{'s' * (len(cells) != 1)} of data, and at least {1 if like else 2} are needed.")
+        raise InputError(
+            f"it has {len(cells)} row{'s' * (len(cells) != 1)} of data, and at least {1 if like else 2} are needed."
+        )
     limits.within(len(cells), limits.MAX_SAMPLES, "rows")
     limits.within(cells.shape[1], limits.MAX_COLUMNS, "columns")
     features = _trained_columns(cells, like) if like and like.named else []

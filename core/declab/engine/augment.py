@@ -20,7 +20,9 @@ def warp(images: Tensor, generator: np.random.Generator, bend: float = 0.0, any_
     if any_orientation:
         angle, mirror = generator.uniform(-np.pi, np.pi, n), generator.choice([-1, 1], n)
         aspect = width / height  # the grid runs from -1 to 1 along both sides
-        spin = np.stack([mirror * np.cos(angle), -mirror * np.sin(angle) / aspect, np.sin(angle) * aspect, np.cos(angle)], axis=1)
+        spin = np.stack(
+            [mirror * np.cos(angle), -mirror * np.sin(angle) / aspect, np.sin(angle) * aspect, np.cos(angle)], axis=1
+        )
         affine = (spin.reshape(n, 2, 2) @ affine.reshape(n, 2, 3)).reshape(2 * n, 3)
     maps = np.hstack([affine, generator.uniform(-bend, bend, (2 * n, 8))]).astype(np.float32)
     # One matrix product; affine_grid alone takes many times as long.

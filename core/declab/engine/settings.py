@@ -81,7 +81,7 @@ class Settings:
         True, "Augmentation", "Train on slightly shifted, turned and scaled images.", bool, fast_only=True
     )
     any_orientation: bool = _setting(
-        False, "Any orientation", "The images have no up or down, like cells: augment with every turn and mirror image.",
+        False, "Any orientation", "The images have no up or down, like cells: augment with any turn or mirroring.",
         bool, fast_only=True,
     )  # fmt: skip
     frozen: bool = _setting(

@@ -97,7 +97,7 @@ def _cut(graph: sparse.csr_matrix, labels: Labels, k: int) -> float:
 
 
 def _merge(graph: sparse.csr_matrix, communities: Labels, k: int, power: float | None) -> Labels:
-    """Joins the pair whose links most exceed chance, as a difference or as a ratio to a power of it, until k are left."""
+    """Joins the pair whose links most exceed chance, by difference or by ratio to a power of it, until k are left."""
     links, group = cluster_links(graph, communities, communities.max() + 1), np.arange(communities.max() + 1)
     while len(links) > k:
         by_chance = np.outer(links.sum(axis=0), links.sum(axis=0))

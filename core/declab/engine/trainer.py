@@ -146,7 +146,9 @@ class Trainer:
         generator = step_generator(self.settings.seed, self._stream, self.stage_step)
         x = clean = self.model.scaled(self.inputs.index_select(0, indices))
         if self.recipe.augment:
-            x = warp(clean, generator, self.recipe.bend, self.settings.any_orientation).contiguous(memory_format=torch.channels_last)
+            x = warp(clean, generator, self.recipe.bend, self.settings.any_orientation).contiguous(
+                memory_format=torch.channels_last
+            )
         rate = self.recipe.noise if self.stage.noise is None else self.stage.noise
         return clean, x, Dropout(rate, self.settings.seed, generator)
 

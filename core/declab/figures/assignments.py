@@ -67,10 +67,14 @@ def q_beside_p(frame: Snapshot, samples: Array, dataset: Dataset) -> Figure:
     return {
         "data": bars,
         "layout": layout(
-            xaxis=hidden_axis(0, 2 * block - 0.15, fixedrange=True), yaxis=hidden_axis(rows - 0.5, -1.45, fixedrange=True),
-            barmode="overlay", bargap=0.16, images=images, annotations=annotations,
+            xaxis=hidden_axis(0, 2 * block - 0.15, fixedrange=True),
+            yaxis=hidden_axis(rows - 0.5, -1.45, fixedrange=True),
+            barmode="overlay",
+            bargap=0.16,
+            images=images,
+            annotations=annotations,
         ),
-    }  # fmt: skip
+    }
 
 
 def _bars(name: str, shares: Array, order: Array, left: Array, y: Array) -> dict[str, object]:

@@ -20,13 +20,21 @@ def cluster_bars(series: Mapping[str, Array], title: str, number: str = "{:.2f}"
     k = len(next(iter(series.values())))
     data = [
         {
-            "type": "bar", "name": name, "x": list(range(k)), "y": values.tolist(), "cliponaxis": False,
-            "text": [number.format(value) if abs(value) >= 0.02 * np.abs(values).max() and k <= 20 else "" for value in values],
-            "textposition": "outside", "hovertemplate": f"{name} %{{y:.4~g}} · cluster %{{x}}<extra></extra>",
+            "type": "bar",
+            "name": name,
+            "x": list(range(k)),
+            "y": values.tolist(),
+            "cliponaxis": False,
+            "text": [
+                number.format(value) if abs(value) >= 0.02 * np.abs(values).max() and k <= 20 else ""
+                for value in values
+            ],
+            "textposition": "outside",
+            "hovertemplate": f"{name} %{{y:.4~g}} · cluster %{{x}}<extra></extra>",
             "marker": {"color": [colour(j) for j in range(k)], "opacity": 0.45 if position < len(series) - 1 else 1},
         }
         for position, (name, values) in enumerate(series.items())
-    ]  # fmt: skip
+    ]
     return {"data": data, "layout": _titled(title, xaxis=axis("cluster", dtick=1 if k <= 20 else 5), yaxis=axis())}
 
 
@@ -58,10 +66,17 @@ def cross_table(table: Array, values: Sequence[str], clusters: Sequence[str]) ->
         }
 
     heatmap = {
-        "type": "heatmap", "z": np.sqrt(table).tolist(), "showscale": False, "xgap": 2, "ygap": 2, "zmin": 0,
-        "text": [[f"{count:,}" if count else "" for count in row] for row in table], "hoverinfo": "text",
-        "texttemplate": "%{text}" if max(table.shape) <= 25 else "", "colorscale": [[0, "#e8edf6"], [1, "#1d4fbf"]],
-    }  # fmt: skip
+        "type": "heatmap",
+        "z": np.sqrt(table).tolist(),
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+        "zmin": 0,
+        "text": [[f"{count:,}" if count else "" for count in row] for row in table],
+        "hoverinfo": "text",
+        "texttemplate": "%{text}" if max(table.shape) <= 25 else "",
+        "colorscale": [[0, "#e8edf6"], [1, "#1d4fbf"]],
+    }
     return {
         "data": [heatmap],
         "layout": _titled(

@@ -71,7 +71,8 @@ def pathway_strip(frame: Snapshot, dataset: Dataset) -> str:
             .repeat(64 // stripes.shape[-1], axis=4)
         )
     rows = (
-        f'<span>{title}</span><img alt="{title}" decoding="sync" src="{data_uri(encoded(mosaic(images, len(images), 2)))}">'
+        f'<span>{title}</span><img alt="{title}" decoding="sync" '
+        f'src="{data_uri(encoded(mosaic(images, len(images), 2)))}">'
         for title, images in zip(("input", "corrupted", "reconstruction"), views, strict=True)
     )
     return f'<div class="pathway">{"".join(rows)}</div>'
@@ -85,6 +86,7 @@ def gallery(dataset: Dataset, samples: Array, clusters: Array, captions: Sequenc
         face = f'<img alt="{name}" src="{picture(dataset.x[sample])}">' if dataset.is_images else ""
         text = plain(caption) if dataset.is_images else f"{plain(dataset.ids[sample], 24)} · {plain(caption)}"
         items.append(
-            f'<figure title="{name}: {plain(caption)}" style="--cluster:{colour(cluster)}">{face}<figcaption>{text}</figcaption></figure>'
+            f'<figure title="{name}: {plain(caption)}" style="--cluster:{colour(cluster)}">{face}<figcaption>'
+            f"{text}</figcaption></figure>"
         )
     return f'<div class="gallery {"" if dataset.is_images else "rows"}">{"".join(items)}</div>'

@@ -108,7 +108,10 @@ def network_diagram(trace: StepTrace, lit: Collection[str], backward: bool) -> s
             f'<text x="{x}" y="{y + (-2 if small else 6)}" font-size="17" font-weight="700" fill="{ink}">{text}</text>'
         )
         parts.append(f'<text x="{x}" y="{y + 15}" font-size="12" fill="{ink}">{small}</text>')
-    frame = f'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 836 {172 if depict else 116}" font-family="system-ui, sans-serif" text-anchor="middle"'
+    frame = (
+        f'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 836 {172 if depict else 116}" '
+        f'font-family="system-ui, sans-serif" text-anchor="middle"'
+    )
     return data_uri(f"<svg {frame}>{''.join(parts)}</svg>".encode(), "svg+xml")
 
 

@@ -67,7 +67,7 @@ class Experiment:
             run.pause()
 
     def change(self, values: Mapping[str, Any]) -> None:
-        """A run that had stopped by itself starts again with the new value; one that is only paused takes it at once."""
+        """A run that has stopped starts again with the new value; one that is only paused takes it at once."""
         name, old = list(self.runs)[-1], self.steered
         self.altered = True
         if not old.stop_reason and all(SPECS[setting].live for setting in values):

@@ -83,14 +83,20 @@ def read_lesson(path: Path) -> Lesson:
     try:
         spec = tomllib.loads(front)
         inherited = {"data": spec.get("data"), "panels": spec["panels"], **spec.get("shared", {})}
-        arms = {
-            name: _arm(name, inherited | values) for name, values in spec["runs"].items()
-        }
+        arms = {name: _arm(name, inherited | values) for name, values in spec["runs"].items()}
         lesson = Lesson(
-            re.sub(r"^\d+-", "", path.stem), spec["title"], text.strip(), outcome.strip(), spec["question"], spec["options"],
-            spec["answer"], arms, spec.get("controls", []), spec.get("stop_after", "clustering"),
+            re.sub(r"^\d+-", "", path.stem),
+            spec["title"],
+            text.strip(),
+            outcome.strip(),
+            spec["question"],
+            spec["options"],
+            spec["answer"],
+            arms,
+            spec.get("controls", []),
+            spec.get("stop_after", "clustering"),
             [_claim(text) for text in spec["claims"]],
-        )  # fmt: skip
+        )
         _check(lesson)
     except KeyError as error:
         raise InputError(f"{path.name}: its front matter lacks {error}.") from error
@@ -100,7 +106,12 @@ def read_lesson(path: Path) -> Lesson:
 
 
 def _arm(name: str, values: dict[str, Any]) -> Arm:
-    title, data, panels, then = values.pop("title", name), values.pop("data"), values.pop("panels"), values.pop("then", {})
+    title, data, panels, then = (
+        values.pop("title", name),
+        values.pop("data"),
+        values.pop("panels"),
+        values.pop("then", {}),
+    )
     if not data or data.get("name") not in BUILTIN:
         raise InputError(f"run {name!r} needs data with one of the names {', '.join(BUILTIN)}.")
     if len(panels) != 2:

@@ -206,7 +206,10 @@ class LiveRun:
         with self._lock:
             history, kept = self.history.until(self.history.frames[-1].step), self.waypoints
         checkpoint, q = self.ask("state", history.frames[-1])
-        pretrained = next((Checkpoint.read(waypoint.path) for waypoint in kept if waypoint.pretrained and waypoint.path.exists()), None)
+        pretrained = next(
+            (Checkpoint.read(waypoint.path) for waypoint in kept if waypoint.pretrained and waypoint.path.exists()),
+            None,
+        )
         outcome = Outcome(history, checkpoint, pretrained, q, self.seconds)
         return RunRecord(self.dataset, self.first_settings, outcome, dict(self.names))
 

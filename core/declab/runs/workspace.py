@@ -62,7 +62,12 @@ class Workspace:
             if dataset.classes and dataset.name in BUILTIN
             else min(now.n_clusters, len(dataset))
         )
-        return self.start(dataset, opening_settings(dataset, {"method": now.method, "seed": now.seed, "n_clusters": k, "any_orientation": any_orientation}))
+        return self.start(
+            dataset,
+            opening_settings(
+                dataset, {"method": now.method, "seed": now.seed, "n_clusters": k, "any_orientation": any_orientation}
+            ),
+        )
 
     def open(self, record: RunRecord) -> LiveRun:
         return self.adopt(LiveRun.of_record(self.bench, record, self.presence))

@@ -81,7 +81,10 @@ class Board(ABC):
 
 
 def button(text: str, action: str, hint: str = "", primary: bool = False, enabled: bool = True) -> str:
-    return f'<button data-action="{action}" title="{hint}"{" class=primary" * primary}{" disabled" * (not enabled)}>{text}</button>'
+    return (
+        f'<button data-action="{action}" '
+        f'title="{hint}"{" class=primary" * primary}{" disabled" * (not enabled)}>{text}</button>'
+    )
 
 
 def choice(options: Mapping[str, str], chosen: str) -> str:

@@ -39,7 +39,11 @@ def activity(run: LiveRun) -> str:
     stage, done = run.stage_at(run.step)
     text = f"{done:,} of {stage.steps:,} steps" if stage.task != "start" else "clustering the codes"
     if run.playing and run.seconds_per_step and stage.task != "start":
-        text += f" · {'at most ' * (stage.task == 'clustering')}{duration((stage.steps - done) * run.seconds_per_step)} left"
+        text += (
+            f" · "
+            f"{'at most ' * (stage.task == 'clustering')}{duration((stage.steps - done) * run.seconds_per_step)} "
+            f"left"
+        )
     if run.sharers > 1:
         text += f" · queued with {run.sharers - 1} more for a core, taking turns"
     elif run.settled:
