@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from declab.engine.settings import SPECS
+from declab.engine.settings import MAX_CLUSTERS, SPECS
+from declab.runs.workspace import first_k
 from pages.widgets import sources
 from pages.widgets.preview import preview
 from pages.widgets.session import is_local, showing_errors, workspace
@@ -30,26 +31,17 @@ with right:
     else:
         st.subheader("What the network will see", anchor=False)
         with st.container(horizontal=True, vertical_alignment="bottom"), showing_errors():
-            guess = min(
-                len(dataset),
-                100,
-                len(dataset.classes[1])
-                if dataset.classes and source == "Built-in"
-                else 10
-                if len(dataset) > 500
-                else 3,
-            )
             k = st.number_input(
                 "Clusters K",
                 1,
-                min(100, len(dataset)),
-                max(1, guess),
+                min(MAX_CLUSTERS, len(dataset)),
+                first_k(dataset),
                 width=160,
                 help="Unsure? Train once, then ask Which K? on the Inspect page.",
             )
             spec = SPECS["any_orientation"]
             turns = dataset.is_images and st.toggle(f"{spec.label}, like cells", help=spec.help)
             if st.button("Use this data", type="primary"):
-                space.use(dataset, k, turns)
+                space.use(dataset, n_clusters=k, any_orientation=turns)
                 st.switch_page("pages/train.py")
         preview(dataset)

@@ -8,13 +8,13 @@ from typing import TypeVar
 from tqdm import tqdm
 
 from declab.data.dataset import Dataset
-from declab.data.loading import load_dataset, naming
+from declab.data.loading import load_dataset
 from declab.engine.settings import SPECS, Settings, parse
 from declab.errors import InputError
 from declab.runs import sweep as sweeps
 from declab.runs.export import as_csv, assignment_table
 from declab.runs.record import RunRecord, stop_message
-from declab.runs.storage import check_destination, open_model, open_run, save_run
+from declab.runs.storage import check_destination, open_model, open_run, save_run, write_whole
 from declab.runs.tasks import Progress, Work, finish
 
 T = TypeVar("T")
@@ -55,6 +55,10 @@ def predict(arguments: Namespace) -> int:
 def sweep(arguments: Namespace) -> int:
     settings, varied = _settings(arguments), sweeps.parse_variation(arguments.vary)
     runs = sweeps.plan(settings, varied, arguments.seeds)
+    if arguments.device != "auto" and not arguments.scheduler:
+        from declab.engine.hardware import pick_device
+
+        pick_device(arguments.device)
     dataset = _dataset(arguments)
     dataset.check_clusters(min(run.n_clusters for run in runs))
     _report(dataset)
@@ -119,13 +123,6 @@ def _check_output(arguments: Namespace) -> None:
 
 
 def _write(path: Path, content: bytes) -> int:
-    partial = path.with_name(f".{path.name}.partial")
-    with naming(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_bytes(content)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+    write_whole(path, content)
     print(f"Saved {path}")
     return 0

@@ -13,7 +13,7 @@ def side_by_side(space: Workspace) -> None:
         st.session_state["compared"] = [run.title for run in race(space)]
         st.session_state["racing"] = True
 
-    runs = {run.title: run for run in space.runs if run.dataset is space.run.dataset}
+    runs = {run.title: run for run in space.runs if run.dataset.digest == space.run.dataset.digest}
     if st.session_state.get("comparable") != list(runs) and not st.session_state.pop("racing", False):
         st.session_state["compared"] = list(runs)[-4:]
     st.session_state["comparable"] = list(runs)
@@ -48,6 +48,7 @@ def side_by_side(space: Workspace) -> None:
 
 
 def _tables(space: Workspace, board: CompareBoard) -> None:
+    score_table(space, board.runs)  # starts the k-means baseline, which the table must then wait for
     ticking = any(run.playing for run in board.runs) or any(task.running for _, task in space.tasks.values())
 
     @st.fragment(run_every=1.5 if ticking else None)

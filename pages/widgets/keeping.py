@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from declab.data.loading import typed_path
 from declab.runs.sharing import python_for, replay_of
 from declab.runs.storage import save_run, zipped
 from declab.runs.workspace import Workspace
@@ -39,8 +40,8 @@ def keeping_dialog(space: Workspace) -> None:
             saving = st.form_submit_button("Save")
         if saving:
             with showing_errors():
-                save_run(run.record(), Path(folder).expanduser())
-                st.success(literal(f"Saved in {Path(folder).expanduser().resolve()}"))
+                save_run(run.record(), typed_path(folder))
+                st.success(literal(f"Saved in {typed_path(folder).resolve()}"))
     st.markdown(
         "**Link.** The address bar holds the settings, the seed and any built-in data. Whoever opens it gets a "
         "run of their own."

@@ -1,5 +1,6 @@
 """The Data page's sources. Each draws its widgets and returns the data, once there is some."""
 
+import os
 from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,7 @@ import streamlit as st
 from declab.data import limits, sheets
 from declab.data.builtin import BUILTIN
 from declab.data.dataset import Dataset
-from declab.data.loading import load_dataset, naming, read_table_file
+from declab.data.loading import load_dataset, naming, read_table_file, typed_path
 from declab.data.roles import column_roles
 from declab.runs.lab import builtin_dataset
 from declab.runs.storage import open_run
@@ -47,12 +48,14 @@ def upload(space: Workspace) -> Dataset | None:
 
 def local_path(space: Workspace) -> Dataset | None:
     st.caption(_KINDS)
+    if "File or folder on this machine" not in st.session_state:  # the page was left since, and files may have changed
+        st.session_state["readings"] = st.session_state.get("readings", 0) + 1
     source = _path_field("File or folder on this machine")
     metadata = _path_field("Table of metadata for the images (optional)")
     if source is None:
         return None
-    stamps = tuple((path, path.exists() and path.stat().st_mtime) for path in (source, metadata) if path)
-    return _own_data(stamps, source, metadata)
+    st.session_state["readings"] = st.session_state.get("readings", 0) + st.button("Read again")
+    return _own_data((source, metadata, st.session_state["readings"]), source, metadata)
 
 
 def saved_run(space: Workspace) -> None:
@@ -67,14 +70,13 @@ def saved_run(space: Workspace) -> None:
 
 
 def _path_field(label: str) -> Path | None:
-    text = st.text_input(label).strip().strip("\"'")  # file managers copy paths with quotes
-    with naming(Path(text)):
-        return Path(text).expanduser().absolute() if text else None
+    text = st.text_input(label, key=label).strip().strip("\"'")  # file managers copy paths with quotes
+    return typed_path(text).absolute() if text else None
 
 
 def _own_data(key: Hashable, source: Path, metadata: Path | None) -> Dataset:
     options: dict[str, Any] = {"metadata": metadata}
-    is_table = source.suffix.lower() in sheets.SUFFIXES and source.is_file()
+    is_table = source.suffix.lower() in sheets.SUFFIXES and os.path.isfile(source)  # noqa: PTH113 (never raises)
     with st.spinner("Reading…"):
         if is_table:
             with naming(source):

@@ -93,6 +93,20 @@ def test_metadata_joins_by_name_and_reports_the_rest(cells, tmp_path):
     assert "no row in it: 'a/1.png'" in notes
 
 
+def test_a_row_counter_is_not_taken_for_the_file_name(tmp_path):
+    for number in (1, 2):
+        save(tmp_path, f"{number}.png", RAMP // number)
+    (tmp_path / "m.csv").write_text("n,file,dose\n1,2.png,20\n2,1.png,10\n")
+    assert load_dataset(tmp_path).metadata["dose"].tolist() == ["10", "20"]
+
+
+def test_new_image_files_on_another_scale_are_refused(tmp_path):
+    for name, factor in (("old/a.tif", 16), ("old/b.tif", 8), ("new/a.tif", 257)):
+        save(tmp_path, name, RAMP.astype(np.uint16) * factor)
+    with pytest.raises(InputError, match="one scale"):
+        load_dataset(tmp_path / "new", like=load_dataset(tmp_path / "old").preparation)
+
+
 def test_one_new_image_is_prepared_as_in_training(cells):
     data = load_dataset(cells)
     assert np.array_equal(load_dataset(cells / "a/2.png", like=data.preparation).x[0], data.x[1])

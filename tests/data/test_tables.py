@@ -44,6 +44,7 @@ SPELLINGS = {
     "titles": "Bird survey\nExported 3 May, by the field station\n\n" + CLEAN,
     "padded titles": "Bird survey;;;\n;;;\n" + GERMAN,
     "blank rows": CLEAN.replace("009", "\n,,,\n  \n009") + "\n\n",
+    "dashes for units": CLEAN.replace("007", ",-,-,\n007"),
     "units": CLEAN.replace("007", ",cm,g,\n007"),
     "footer": CLEAN + "Total,11.75,3580,\n\nSource: the field station\n",
     "spaces": CLEAN.replace(",", " , "),
@@ -97,6 +98,16 @@ def test_ids_and_labels_never_become_features(load):
     assert (chosen.preparation.columns, chosen.label_column) == (["n", "x", "y"], "count")
 
 
+def test_an_index_is_no_feature_and_a_coordinate_no_label(load):
+    frame = pd.DataFrame({"x": [5, 1, 4, 1, 5, 4], "y": [1, 2, 1, 2, 1, 1]}, index=[7, 3, 3, 90, 12, 5])
+    assert load(frame.to_csv()).preparation.columns == ["x", "y"]
+    assert load(frame.rename_axis("dose").to_parquet(), "a.parquet").preparation.columns == ["x", "y"]
+
+
+def test_time_points_as_column_names(load):
+    assert load("sample,0,5,10\na,1,2,3\nb,2,3,5\nc,0,4,9\n").preparation.columns == ["0", "5", "10"]
+
+
 def test_new_data_matches_columns_by_name_and_keeps_the_scaling(load):
     first = load(CLEAN)
     again = load("Mass,extra,LENGTH,id\n900.5,1,2.5,008\n", like=first.preparation)
@@ -117,6 +128,11 @@ BAD = {
     "truncated": "a,b,c\n1,2,3\n4,5,6\n7,8",
     "row 3 has 3 cells": "a,b\n1,2\n4,5,6\n7,8\n",
     "thousands or decimals": 'a,b\n"1,234",2\n987,3\n12,5\n',
+    "may mean thousands": 'a,b\n"1,234",2\n"4,445",3\n',
+    "'1.500' in column": "a;b\n1.500;2\n950;3\n",
+    "'<1' in row 2": "id,a,b,c\ns0,<1,<1,0.5\ns1,1,2,3\ns2,2,1,4\ns3,5,2,2\n",
+    "row 3 opens a quotation mark": 'a,b,c\n1,2,3\n4,"5,6\n7,8,9\n1,1,1\n',
+    "row 4 opens a quotation mark": 'a,b,c\n1,2,x\n2,1,x\n4,5,"y\n7,8,z\n1,1,z\n',
     "not a text file": b"\x89PNG\r\n\x1a\n\x00\x00\x00\x0d",
 }
 

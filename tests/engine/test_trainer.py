@@ -87,8 +87,9 @@ OTHER_VALUES = {
 @pytest.mark.parametrize("method", METHODS)
 def test_every_control_changes_the_run_exactly_where_it_applies(digits, method):
     assert set(OTHER_VALUES) == set(SPECS) - {"method", "recipe"}
-    settings = replace(BRIEF, method=method)
+    settings = replace(BRIEF, method=method, learning_rate=1e-5, schedule=0.04)
     plain = trained(digits.x, settings)
+    assert plain.stop_reason == "step limit"
     for name, value in OTHER_VALUES.items():
         assert same(plain, trained(digits.x, replace(settings, **{name: value}))) == bool(settings.why_not(name)), name
         if SPECS[name].live:

@@ -66,6 +66,13 @@ def test_another_k_reuses_the_pretraining(space, blobs):
     assert np.array_equal(play(space.run).record().outcome.q, fit(blobs, space.run.first_settings).outcome.q)
 
 
+def test_clicking_through_k_does_not_push_out_a_trained_run(space, blobs):
+    trained = play(space.start(blobs, SETTINGS))
+    for k in range(4, 16):
+        space.change({"n_clusters": k})
+    assert space.runs == [trained, space.run]
+
+
 def test_the_generated_python_repeats_a_steered_run(space, capsys):
     run = space.start(load_dataset("toy-blobs", size=200), SETTINGS)
     for step, name, value in ((40, "noise", 0.2), (170, "alpha", 3.0), (200, "refresh_interval", 7)):

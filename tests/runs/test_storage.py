@@ -64,6 +64,20 @@ def test_nothing_is_overwritten_unasked(record, tmp_path):
     assert (tmp_path / "run/notes.txt").read_text() == "mine"
 
 
+def test_saving_into_the_working_directory(record, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_run(record, ".")
+    check_same(record, open_run(Path.cwd()))
+
+
+def test_markup_in_a_saved_run_is_refused(record, tmp_path):
+    save_run(record, tmp_path / "run")
+    manifest = tmp_path / "run/run.json"
+    manifest.write_text(manifest.read_text().replace('"stage": "clustering"', '"stage": "<b>"'))
+    with pytest.raises(InputError, match="damaged"):
+        open_run(tmp_path / "run")
+
+
 def test_a_full_disk_leaves_the_old_run(record, tmp_path, monkeypatch):
     def full(*arguments):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -61,6 +61,8 @@ def test_an_interrupted_sweep_resumes(blobs, counted, calls, tmp_path):
     assert 0 < saved < 3
     assert finish(sweep(blobs, BASE, {}, 3, tmp_path, train=counted))["seed"].tolist() == [0, 1, 2]
     assert all(path.stat().st_mtime_ns == stamp for path, stamp in earlier.items())
+    with pytest.raises(InputError, match="leaves out"):
+        finish(sweep(blobs, BASE, {}, 2, tmp_path))
     with pytest.raises(InputError, match="other data or settings"):
         finish(sweep(blobs, replace(BASE, alpha=2), {}, 3, tmp_path))
 

@@ -94,11 +94,8 @@ def _images(
         raise InputError(f"its shape is {x.shape}, but images (n, h, w, c) may have at most 4 channels.")
     unit = 255 if x.dtype == np.uint8 else 1
     low, high = float(x.min()) / unit, float(x.max()) / unit
-    if like and high > low and not 1 / 50 < (high - low) / (like.high - like.low) < 10:
-        raise InputError(
-            f"its values run from {low:g} to {high:g}, but the model's ran from {like.low:g} to {like.high:g} "
-            "(uint8 counts as 0 to 1). Give both on one scale."
-        )
+    if like:
+        like.check_range(low, high)
     frame = frame_for(x.shape[1], x.shape[2], image_size or limits.IMAGE_SIZE)
     preparation = like or ImagePreparation(x.shape[3], *frame, low, high)
     frame = preparation.height, preparation.width

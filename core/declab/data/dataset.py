@@ -1,5 +1,6 @@
 """The one form in which all data reaches the engine and the pages."""
 
+import hashlib
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -44,6 +45,13 @@ class Dataset:
     def classes(self) -> tuple[NDArray[np.int64], list[str]] | None:
         """The true labels, for scores and colours only."""
         return None if self.label_column is None else self.categories(self.label_column)
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for the same samples under the same labels."""
+        digest = hashlib.sha256(np.ascontiguousarray(self.x).data)
+        digest.update(self.classes[0].tobytes() if self.classes else b"")
+        return digest.hexdigest()
 
     def categories(self, column: str) -> tuple[NDArray[np.int64], list[str]]:
         """Each sample's index into the column's values, -1 where empty. Case and outer spaces do not count."""

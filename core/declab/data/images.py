@@ -41,6 +41,8 @@ def image_dataset(files: Files, image_size: int | None = None, like: Preparation
         raise InputError(f"none of its images can be read. {failures[0]}")
     images = list(read.values())
     preparation = like or _fit_preparation(images, height, width)
+    if like:
+        like.check_range(*_extremes(images, like))
     x = np.concatenate([preparation.apply(_opaque(image, preparation)[None]) for image in images])
     others = [name for name in files if name not in results and not name.lower().endswith(sheets.SUFFIXES)]
     notes = [*_notes(read, preparation), *([f"Left out other files: {listing(others)}."] if others else []), *failures]
@@ -79,8 +81,13 @@ def _fit_preparation(images: list[Picture], height: int, width: int) -> ImagePre
         brightness = sum(colour.mean() for colour, _ in clear) / (sum(opacity.mean() for _, opacity in clear) or 1)
         grounds = [border_colour(image).mean() for image in opaque] if len(opaque) >= len(clear) / 4 else []
         preparation = replace(preparation, background=float(np.median(grounds or [float(brightness < 0.5)])))
+    low, high = _extremes(images, preparation)
+    return replace(preparation, low=low, high=high)
+
+
+def _extremes(images: list[Picture], preparation: ImagePreparation) -> tuple[float, float]:
     extremes = [(pixels.min(), pixels.max()) for pixels in (_opaque(image, preparation) for image in images)]
-    return replace(preparation, low=float(np.min(extremes)), high=float(np.max(extremes)))
+    return float(np.min(extremes)), float(np.max(extremes))
 
 
 def _opaque(image: Picture, preparation: ImagePreparation) -> np.ndarray:

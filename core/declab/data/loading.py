@@ -1,5 +1,6 @@
 """The one way in: a name, a file or a folder becomes a Dataset."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -32,11 +33,16 @@ def load_dataset(
     `roles` maps a table's columns to feature, id, label or metadata. `metadata` is a table to join to images.
     `classes` and `size` cut the set down. `like` applies an earlier set's preparation, for predictions.
     """
-    path = Path(source).expanduser()
+    path = typed_path(source)
     if image_size is not None and image_size not in limits.IMAGE_SIZES:
         sizes = limits.IMAGE_SIZES
         raise InputError(f"The image size must be from {sizes[0]} to {sizes[-1]}; got {image_size}.")
     with naming(path):
+        is_table = path.suffix.lower() in sheets.SUFFIXES
+        if roles and not is_table:
+            raise InputError("it is not a table, so it has no columns to give roles to.")
+        if image_size and is_table:
+            raise InputError("it is a table, so it has no image size.")
         if isinstance(source, str) and source in BUILTIN:
             dataset = arrays.array_dataset(*BUILTIN[source](), image_size, like)
         elif not path.exists() or not str(source):
@@ -50,7 +56,7 @@ def load_dataset(
             chosen = {**(roles or {}), **({label_column: "label"} if label_column else {})}
             dataset = table_dataset(read_table_file(path), chosen, like)
     if metadata is not None:
-        with naming(table_path := Path(metadata).expanduser()):
+        with naming(table_path := typed_path(metadata)):
             dataset = join_metadata(dataset, read_table_file(table_path), table_path.name)
     with naming(path):
         dataset = dataset.labelled_by(label_column or dataset.label_column).cut(classes, size)
@@ -61,6 +67,10 @@ def load_dataset(
     return replace(
         dataset, name=path.name or str(path), origin={name: value for name, value in origin.items() if value}
     )
+
+
+def typed_path(text: str | Path) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser raises on an unknown ~name)
 
 
 def read_table_file(path: Path) -> sheets.Table:

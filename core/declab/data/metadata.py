@@ -23,7 +23,8 @@ def join_metadata(dataset: Dataset, table: Table, table_name: str) -> Dataset:
     index = _NameIndex(dataset.ids)
     sample = cells.iloc[:: max(1, len(cells) // 200)]
     hits = {name: len({index.find(cell) for cell in sample[name]} - {_NONE, _SEVERAL}) for name in cells}
-    key = max(hits, key=lambda name: hits[name])
+    # A column that counts the rows may match 1.tif, 2.tif… by chance, so a bare number is the last resort.
+    key = max(hits, key=lambda name: hits[name] * (0.01 if sample[name].str.strip().str.isdigit().all() else 1))
     if not hits[key]:
         raise InputError(
             f"no column of {table_name!r} names single images, such as {dataset.ids[0]!r}. "

@@ -28,12 +28,12 @@ def is_number(cells: pd.Series) -> pd.Series:
     return _with_decimal_point(_bare(cells), ".").str.fullmatch(_PLAIN)
 
 
-def read_numbers(table: pd.DataFrame) -> NDArray[np.float64]:
+def read_numbers(table: pd.DataFrame, semicolons: bool = False) -> NDArray[np.float64]:
     """All cells as floats, NaN where empty. The table's index holds each row's number in its file."""
     values = np.empty(table.shape, order="F")
     marks = _Marks(table)
     for position, (name, cells) in enumerate(table.items()):
-        values[:, position] = _read_column(name, cells, marks)
+        values[:, position] = _read_column(name, cells, marks, semicolons)
         if (infinite := np.isinf(values[:, position])).any():
             raise InputError(
                 f"column {name!r} is infinite in row {table.index[infinite.argmax()]}. Correct or empty it."
@@ -54,11 +54,11 @@ class _Marks:
         return self._found
 
 
-def _read_column(name: str, cells: pd.Series, marks: _Marks) -> NDArray[np.float64]:
+def _read_column(name: str, cells: pd.Series, marks: _Marks, semicolons: bool) -> NDArray[np.float64]:
     if pd.api.types.is_numeric_dtype(cells):
         return np.asarray(cells.to_numpy(dtype=np.float64, na_value=np.nan))
     cells = cells.astype("str")
-    if "," not in marks.of_table():
+    if marks.of_table() == {"."} or not (marks.of_table() or semicolons):
         try:
             return _floats(cells.where(cells != ""))
         except pa.ArrowInvalid:
@@ -69,12 +69,18 @@ def _read_column(name: str, cells: pd.Series, marks: _Marks) -> NDArray[np.float
     if ambiguous.any():
         found = _decimal_marks(text) or marks.of_table()
         example = text[ambiguous].iloc[0]
-        if len(found) != 1 and ambiguous.sum() < text.notna().sum():
+        # With no clue in the numbers, only the separator's own convention is trusted.
+        usual = "," if semicolons else "."
+        if not found and (text[ambiguous].str[-4] == usual).all():
+            found = {usual}
+        elif not found and ambiguous.all() and (text.str[-4] == ".").all():
+            found = {"."}
+        if len(found) != 1:
             raise InputError(
                 f"{example!r} in column {name!r}, row {ambiguous.idxmax()}, may mean thousands or decimals. "
                 "Save the file without thousands separators."
             )
-        mark = min(found) if len(found) == 1 else example[-4]  # all alike: either reading scales to the same
+        (mark,) = found
     text = _with_decimal_point(text, mark)
     if (wrong := text.notna() & ~text.str.fullmatch(_PLAIN)).any():
         raise InputError(

@@ -67,6 +67,14 @@ class ImagePreparation:
     deep_white: float = 65535.0  # the value of white in image files of more than 8 bits
     background: float = 0.0  # what shows through transparent pixels
 
+    def check_range(self, low: float, high: float) -> None:
+        """New images on another scale would get confident nonsense."""
+        if high > low and not 1 / 50 < (high - low) / (self.high - self.low) < 5:
+            raise InputError(
+                f"its values run from {low:.3g} to {high:.3g}, but the model's ran from {self.low:.3g} to "
+                f"{self.high:.3g} (8-bit counts as 0 to 1). Give both on one scale."
+            )
+
     def apply(self, images: NDArray[Any]) -> NDArray[np.float16]:
         """(n, h, w, c) of the right size, with 8-bit values already divided by 255."""
         if images.shape[3] != self.channels:

@@ -1,7 +1,7 @@
 """Which columns of a table are features, and which only describe the rows."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,9 @@ _LABEL_NAMES = {"target", "y", "digit", "outcome", "variety", "cultivar", "truth
 _DESIGN_NAMES = {"batch", "plate", "well", "replicate", "date", "timestamp", "condition", "treatment"}
 
 
-def column_roles(cells: pd.DataFrame, chosen: Mapping[str, str] | None = None) -> dict[str, str]:
+def column_roles(
+    cells: pd.DataFrame, chosen: Mapping[str, str] | None = None, indexes: Collection[str] = ()
+) -> dict[str, str]:
     """A role for every column: the user's choice where there is one. At most one is the id, and one the label."""
     fixed = {find_column(name, cells.columns): role for name, role in (chosen or {}).items()}
     for role in set(fixed.values()):
@@ -36,8 +38,17 @@ def column_roles(cells: pd.DataFrame, chosen: Mapping[str, str] | None = None) -
     roles = dict(fixed)
     for name in cells.columns.difference(list(fixed), sort=False):
         role = _guess(name, cells[name], numeric[name], first=name == cells.columns[0])
+        if name.lower() == "y" and numeric[name] and "x" in cells.columns.str.lower():
+            role = "feature"  # a coordinate
+        if name in indexes and role == "feature":
+            role = "id" if cells[name].is_unique else "metadata"
         roles[name] = "metadata" if role in ("id", "label") and role in roles.values() else role
     return {name: roles[name] for name in cells.columns}
+
+
+def names_rows(cell: str) -> bool:
+    """Whether this text is a usual name for a column of ids or labels."""
+    return cell.strip().lower() in (_ID_WORDS | _ID_NAMES | _LABEL_WORDS) - {"", "no"}
 
 
 def _guess(name: str, cells: pd.Series, numeric: bool, first: bool) -> str:

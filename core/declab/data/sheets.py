@@ -19,6 +19,7 @@ from python_calamine import CalamineError
 from declab.data import limits
 from declab.data.dataset import listing
 from declab.data.numbers import is_empty, is_number
+from declab.data.roles import names_rows
 from declab.errors import InputError
 
 _TEXT = (".csv", ".tsv", ".txt", ".tab")
@@ -32,6 +33,8 @@ _SUMMARY_ROWS = ["total", "totals", "grand total", "sum", "mean", "average"]
 class Table:
     cells: pd.DataFrame  # indexed by row number in the file
     notes: tuple[str, ...] = ()
+    indexes: tuple[str, ...] = ()  # columns that were a DataFrame's index, and so are no features
+    semicolons: bool = False  # the separator of locales that write decimal commas
 
 
 def read_table(name: str, content: bytes) -> Table:
@@ -48,10 +51,14 @@ def read_table(name: str, content: bytes) -> Table:
 
 def frame_table(frame: pd.DataFrame) -> Table:
     """An index that says more than the position becomes a column, and so can be the id."""
-    if not frame.index.equals(pd.RangeIndex(len(frame))):
+    indexes: tuple[str, ...] = ()
+    if not frame.index.equals(pd.RangeIndex(len(frame))) or frame.index.name:
+        levels = frame.index.nlevels
         frame = frame.reset_index(allow_duplicates=True, names=[name or "index" for name in frame.index.names])
+        indexes = tuple(_distinct([str(name) for name in frame.columns])[:levels])
     return Table(
-        frame.set_axis(_distinct([str(name) for name in frame.columns]), axis=1).set_axis(range(1, len(frame) + 1))
+        frame.set_axis(_distinct([str(name) for name in frame.columns]), axis=1).set_axis(range(1, len(frame) + 1)),
+        indexes=indexes,
     )
 
 
@@ -89,8 +96,13 @@ def _text_grid(content: bytes) -> Table:
         ),
         arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     ).to_pandas()
+    if len(grid) and not uneven and text.count('"') % 2 and "\n" in grid.iloc[-1, -1].strip():
+        raise InputError(f"row {len(grid)} opens a quotation mark that it does not close.")
     grid.index = pd.RangeIndex(1, len(grid) + len(uneven) + 1).difference(list(uneven))
-    return Table(_with_uneven_rows(grid, uneven, ends_whole=text.endswith(("\n", "\r"))) if uneven else grid)
+    return Table(
+        _with_uneven_rows(grid, uneven, ends_whole=text.endswith(("\n", "\r"))) if uneven else grid,
+        semicolons=separator == ";",
+    )
 
 
 def _separator(lines: list[str]) -> tuple[str, int]:
@@ -110,6 +122,8 @@ def _with_uneven_rows(grid: pd.DataFrame, uneven: dict[int, list[str]], ends_who
     width, rows = grid.shape[1], {}
     first_even = grid.index[(grid != "").any(axis=1).argmax()] if len(grid) else 0
     for number, row in uneven.items():
+        if len(row) != width and any("\n" in cell.strip() for cell in row) and number > first_even:
+            raise InputError(f"row {number} opens a quotation mark that it does not close.")
         cut_off = number == len(grid) + len(uneven) and not ends_whole and 1 < len(row) < width
         if cut_off or (any(cell.strip() for cell in row[width:]) and number > first_even):
             cause = "The file looks truncated." if cut_off else "Quote any cell that holds the separator."
@@ -145,7 +159,7 @@ def _find_table(sheet: Table) -> Table:
         notes.append(f"Left out what stands around the table: {listing(texts)}.")
     if header is None and numeric:
         notes.append("Found no header, so the columns are numbered.")
-    return Table(grid[data].set_axis(_distinct(names), axis=1), tuple(notes))
+    return Table(grid[data].set_axis(_distinct(names), axis=1), tuple(notes), semicolons=sheet.semicolons)
 
 
 def _is_remark(cell: str) -> bool:
@@ -166,12 +180,15 @@ def _header_row(head: pd.DataFrame, count: np.ndarray) -> tuple[int | None, int,
     first = int(like_data.argmax())
     if worded := [row for row in range(first) if words[row] and count[row] > np.median(count) / 2]:
         header = max(worded, key=lambda row: count[row])  # the first of the fullest; units may follow it
-        return header, max(row for row in range(first) if words[row]) + 1, True
+        # Units hold no numbers and no id; a row with either is data, however odd.
+        units = ~number.any(axis=1) & (empty[:, ~numeric].all(axis=1) | (words == numeric.sum()))
+        return header, next(row for row in range(header + 1, first + 1) if not units[row]), True
     # Numbers as names (wavelengths, years, pandas' 0, 1, 2) rise along the row, as no row of data does.
     values = head.iloc[first:, numeric].apply(pd.to_numeric, errors="coerce").to_numpy()
     rising = (np.diff(values[:, int(bool(words[first] or empty[first, 0])) :], axis=1) > 0).all(axis=1)
     counting = (values[0] == np.arange(values.shape[1])).all() and values.shape[1] > 1
-    if words[first] or counting or (rising[0] and numeric.sum() > 3 and not rising[1:].any()):
+    named = any(names_rows(cell) for cell in head.iloc[first, ~numeric])
+    if words[first] or named or counting or (rising[0] and numeric.sum() > 3 and not rising[1:].any()):
         return first, first + 1, True
     return None, first, True
 
@@ -180,7 +197,7 @@ def _distinct(names: list[str]) -> list[str]:
     seen: Counter[str] = Counter()
     distinct = []
     for position, name in enumerate(names, start=1):
-        name = base = name or f"column {position}"
+        name = base = name or ("index" if position == 1 and any(names) else f"column {position}")
         while seen[name]:
             seen[base] += 1
             name = f"{base} ({seen[base]})"

@@ -27,14 +27,14 @@ def table_dataset(table: Table, chosen: Mapping[str, str] | None = None, like: P
     limits.within(cells.shape[1], limits.MAX_COLUMNS, "columns")
     features = _trained_columns(cells, like) if like and like.named else []
     known_id = {like.id_column: "id"} if like and like.id_column and like.id_column in cells else {}
-    roles = column_roles(cells, dict.fromkeys(features, "feature") | known_id | dict(chosen or {}))
+    roles = column_roles(cells, dict.fromkeys(features, "feature") | known_id | dict(chosen or {}), table.indexes)
     features = features or [name for name, role in roles.items() if role == "feature"]
     id_column, label = (next((name for name in roles if roles[name] == role), None) for role in ("id", "label"))
     if not features:
         raise InputError(f"it has no column of numbers to cluster on. Its columns are {listing(list(roles), 12)}.")
     if like and len(features) != len(like.columns):
         raise InputError(f"it has {len(features)} features, but the model was trained on {len(like.columns)}.")
-    values = read_numbers(cells[features])
+    values = read_numbers(cells[features], table.semicolons)
     if like is None:
         varies = np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
         if not varies.any():

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Generic, TypeVar
 
-from declab.errors import InputError
 from declab.runs.bench import in_background
 from declab.runs.tasks import Progress, Work, finish
 
@@ -36,8 +35,8 @@ class Task(Generic[T]):
                 self.result = finish(work, self._report)
         except _Cancelled:
             self.error = "Cancelled."
-        except (InputError, OSError) as error:
-            self.error = str(error)
+        except Exception as error:  # whatever it was, the page must hear of it
+            self.error = str(error) or repr(error)
         finally:
             self.running = False
 

@@ -37,6 +37,8 @@ class Bench:
     def warm_up(self) -> None:
         """Starts the processes in the background, training first: the page needs it before UMAP."""
 
+        self.umap_error = ""
+
         def start_all() -> None:
             try:
                 self.pool.workers[0].call(self, "declab.runs.jobs:warm_up")

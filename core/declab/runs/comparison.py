@@ -19,7 +19,12 @@ from declab.runs.workspace import Workspace, opening_settings
 def race(space: Workspace) -> list[LiveRun]:
     """Each method at its own defaults, on the current data, K and seed."""
     dataset, now = space.run.dataset, space.run.settings
-    shared = {"n_clusters": now.n_clusters, "seed": now.seed, "pretraining": now.pretraining}
+    shared = {
+        "n_clusters": now.n_clusters,
+        "seed": now.seed,
+        "pretraining": now.pretraining,
+        "any_orientation": now.any_orientation,
+    }
     runs = [
         LiveRun(space.bench, dataset, opening_settings(dataset, shared | {"method": method}), space.presence)
         for method in METHODS
@@ -34,8 +39,8 @@ def score_table(space: Workspace, runs: Sequence[LiveRun]) -> pd.DataFrame:
     dataset, k = runs[0].dataset, runs[0].settings.n_clusters
     if dataset.classes is None:
         return pd.DataFrame()
-    subject = f"{id(dataset)} {k}"
-    if (task := space.task("kmeans", subject)) is None:
+    subject = f"{dataset.digest} {k}"
+    if (task := space.task("kmeans", subject)) is None or task.error:
         task = space.launch(
             "kmeans", subject, space.bench.work("declab.analysis.baselines:kmeans_on_input", dataset, k)
         )

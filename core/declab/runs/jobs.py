@@ -14,10 +14,11 @@ from declab.engine.watching import take_detail, take_snapshot
 from declab.runs.fitting import assignments
 from declab.runs.messages import Advance, DataFiles, Position
 from declab.runs.recorder import Recorder
-from declab.runs.tasks import Progress, Work
+from declab.runs.tasks import Progress, Unfinished, Work
 
 _SLICE = 0.35  # seconds that one job may keep a worker
-_WARM_TRAINERS = 10
+_CATCH_UP_SLICE = 2.0  # enough to get from any checkpoint of a live run to the next
+_WARM_TRAINERS = 20
 _trainers: OrderedDict[str, tuple[Trainer, Array | None]] = OrderedDict()
 _works: dict[str, Work[Any]] = {}
 
@@ -100,9 +101,11 @@ def _trainer_at(position: Position) -> tuple[Trainer, Array | None]:
         checkpoint = Checkpoint.read(position.checkpoint)
         if checkpoint.step >= trainer.step_count:
             trainer.restore(checkpoint)
-    for _ in trainer.run(position.changes, position.step):
-        pass
     _trainers[position.run] = trainer, truth
     while len(_trainers) > _WARM_TRAINERS:
         _trainers.popitem(last=False)
+    began = time.perf_counter()
+    for _ in trainer.run(position.changes, position.step):
+        if time.perf_counter() - began > _CATCH_UP_SLICE:
+            raise Unfinished
     return trainer, truth

@@ -16,7 +16,6 @@ from declab.engine.cookbook import recipe_for, resolved
 from declab.engine.recipes import Stage
 from declab.engine.settings import SPECS, Change, Settings, checked
 from declab.engine.snapshots import Array, Snapshot
-from declab.errors import InputError
 from declab.runs.bench import Bench, in_background
 from declab.runs.history import History
 from declab.runs.messages import Advance, Position
@@ -43,6 +42,7 @@ class LiveRun:
         self.selection = np.empty(0, dtype=np.int64)  # samples, by their index in the data
         self.cursor: int | None = None  # the step that the timeline is scrubbed to
         self.step, self.seconds, self.version = 0, 0.0, 0
+        self.inherited_steps, self.is_branch = 0, False
         self.steps_per_frame = STEPS_PER_FRAME
         self.playing, self.error = False, ""
         self.seconds_per_step: float | None = None  # by the clock, while playing
@@ -165,7 +165,9 @@ class LiveRun:
         with self._lock:
             frame = self.frame
             assert frame is not None
-            return self._offshoot(self.first_settings, frame.step, self.changes[: frame.n_changes])
+            run = self._offshoot(self.first_settings, frame.step, self.changes[: frame.n_changes])
+            run.is_branch = True
+            return run
 
     def restarted(self, settings: Settings) -> "LiveRun":
         """A new run with other settings, which keeps as much of this one's pretraining as still applies."""
@@ -224,6 +226,7 @@ class LiveRun:
         run.history, run.changes, run.step = self.history.until(step), changes, step
         run.waypoints, run._worker = usable(self.waypoints, step, len(changes)), self._worker
         run.steps_per_frame, run.selection = self.steps_per_frame, self.selection
+        run.inherited_steps = step
         run.seconds = self.seconds * step / max(1, self.step)
         if run.history.frames[-1].q is not None:
             run.names = dict(self.names)
@@ -274,10 +277,10 @@ class LiveRun:
                             return
                         position = self._position(self.step, len(self.changes))
                     self._advance(self._worker, position, goal)
-        except (InputError, OSError) as error:
+        except Exception as error:  # whatever it was, the controls must work again
             with self._lock:
                 self.playing, self._driving, self._steps_asked = False, False, 0
-                self.error, self.version = str(error), self.version + 1
+                self.error, self.version = str(error) or repr(error), self.version + 1
 
     def _advance(self, worker: Worker, position: Position, goal: int) -> None:
         began, path = time.monotonic(), self.bench.new_path()

@@ -11,6 +11,7 @@ from typing import Any
 
 from declab.engine.cores import training_threads
 from declab.errors import InputError
+from declab.runs.tasks import Unfinished
 
 
 class WorkerError(InputError):
@@ -29,9 +30,12 @@ class Worker:
 
     def call(self, owner: object, function: str, *arguments: Any) -> Any:
         """Waits for its turn, then for the result. `function` is "module:name", so the server need not import it."""
+        request = pickle.dumps((function, arguments))
         self.line.append(owner)
         try:
-            return self._turns.submit(self._exchange, pickle.dumps((function, arguments))).result()
+            while isinstance(result := self._turns.submit(self._exchange, request).result(), Unfinished):
+                pass  # to the back of the line
+            return result
         except RuntimeError as error:
             raise WorkerError("The server is shutting down.") from error
         finally:
@@ -91,11 +95,6 @@ class Pool:
     def release(self, worker: Worker) -> None:
         with self._lock:
             self._promised[worker] -= 1
-
-    def place_in_line(self, owner: object) -> int:
-        """How many jobs come before this owner's."""
-        lines = [list(worker.line) for worker in self.workers]
-        return max((line.index(owner) for line in lines if owner in line), default=0)
 
     def sharers(self, worker: Worker) -> int:
         return self._promised[worker]

@@ -65,7 +65,10 @@ def follow_link(query: Mapping[str, str], current: Dataset | None) -> tuple[Data
 def python_for(dataset: Dataset, settings: Settings, changes: Sequence[Change], step: int) -> str:
     """A script that repeats a run up to a step. All of a user's text in it is written with repr."""
     origin = dict(dataset.origin)
-    arguments = [repr(origin.pop("source", dataset.name)), *(f"{name}={value!r}" for name, value in origin.items())]
+    arguments = [
+        repr(origin.pop("source", dataset.name)),
+        *(f"{name}={value!r}" for name, value in origin.items() if name.isidentifier()),
+    ]
     chosen = ", ".join(
         f"{name}={value!r}" for name, value in ({"method": settings.method} | settings.non_default()).items()
     )

@@ -2,6 +2,8 @@
 
 import io
 import json
+import os
+import re
 import tempfile
 import uuid
 import zipfile
@@ -26,7 +28,7 @@ from declab.engine.snapshots import Array, Snapshot
 from declab.errors import InputError
 from declab.runs.export import as_csv, assignment_table
 from declab.runs.history import History
-from declab.runs.record import Outcome, RunRecord
+from declab.runs.record import STOP_MESSAGES, Outcome, RunRecord
 
 FORMAT = 1
 _MANIFEST = "run.json"
@@ -44,8 +46,8 @@ def check_destination(folder: Path, overwrite: bool) -> None:
                 raise InputError("this folder already holds other files. Choose a new or empty one.")
             if not overwrite:
                 raise InputError("this folder already holds a run. Choose another, or pass --overwrite.")
-        folder.resolve().parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder.resolve().parent).close()
+        _staging_place(folder.resolve()).mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=_staging_place(folder.resolve())).close()
 
 
 def save_run(record: RunRecord, folder: str | Path, overwrite: bool = False) -> None:
@@ -53,13 +55,25 @@ def save_run(record: RunRecord, folder: str | Path, overwrite: bool = False) -> 
     check_destination(Path(folder), overwrite)
     folder = Path(folder).resolve()
     try:
-        with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as staging:
+        with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=_staging_place(folder)) as staging:
             new = Path(staging, "run")
             new.mkdir()
             _write(record, new)
             _swap_in(new, folder)
     except OSError as error:
         raise InputError(f"{folder.name}: the run could not be saved ({error.strerror or error}).") from error
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """A file appears complete or not at all."""
+    partial = path.with_name(f".{path.name}.partial")
+    with naming(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(content)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 def zipped(record: RunRecord) -> bytes:
@@ -90,6 +104,9 @@ def open_run(source: str | Path) -> RunRecord:
             Snapshot(**{**frame, **{name: arrays[f"{index}.{name}"] for name in names}})
             for index, (frame, names) in enumerate((entry["values"], entry["arrays"]) for entry in manifest["frames"])
         )
+        for frame in frames:  # these words reach the page
+            if not re.fullmatch(r"[\w -]+", frame.stage) or frame.stop_reason not in (None, *STOP_MESSAGES):
+                raise InputError("it is damaged: a frame has an unknown stage.")
         outcome = Outcome(
             History(frames, tuple(manifest["log"]), manifest["baselines"]),
             Checkpoint.read(folder / "checkpoint.safetensors"),
@@ -170,7 +187,16 @@ def _write_arrays(path: Path, arrays: dict[str, Array]) -> None:
                 np.save(entry, array, allow_pickle=False)
 
 
+def _staging_place(folder: Path) -> Path:
+    """Beside the folder, unless it must stay where it is, as a working directory or a mounted volume must."""
+    return folder if folder == Path.cwd() or os.path.ismount(folder) else folder.parent
+
+
 def _swap_in(new: Path, folder: Path) -> None:
+    if _staging_place(folder) == folder:
+        for name in reversed(_FILES):  # the manifest last
+            (new / name).replace(folder / name) if (new / name).exists() else (folder / name).unlink(missing_ok=True)
+        return
     if not folder.exists():
         new.rename(folder)
         return

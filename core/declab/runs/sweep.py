@@ -1,6 +1,5 @@
 """Every combination of some settings and seeds, with each pretraining done once."""
 
-import hashlib
 import itertools
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -20,8 +19,9 @@ from declab.engine.cores import parallel_runs
 from declab.engine.settings import SPECS, Settings, as_text, parse
 from declab.engine.snapshots import Array
 from declab.errors import InputError
+from declab.runs.export import as_csv
 from declab.runs.record import Outcome, RunRecord
-from declab.runs.storage import save_run
+from declab.runs.storage import save_run, write_whole
 from declab.runs.tasks import Progress, Work, finish
 
 MOST_RUNS = 1000
@@ -74,7 +74,7 @@ def sweep(
     runs, rows = plan(base, varied, seeds), {} if rows is None else rows
     names = column_names(varied)
     if folder:
-        _claim(folder, dataset, base, names)
+        _claim(folder, dataset, base, runs, names)
         rows |= {run: row for run in runs if (row := _saved_row(folder, run, names))}
     waiting = [run for run in runs if run not in rows or rows[run].get("error")]
     groups = [list(group) for _, group in itertools.groupby(sorted(waiting, key=_group_key), _group_key)]
@@ -198,16 +198,16 @@ def _saved_row(folder: Path, run: Settings, names: Sequence[str]) -> dict[str, A
     return _row(json.loads(path.read_bytes())) if path.exists() else None
 
 
-def _claim(folder: Path, dataset: Dataset, base: Settings, names: Sequence[str]) -> None:
+def _claim(folder: Path, dataset: Dataset, base: Settings, runs: Sequence[Settings], names: Sequence[str]) -> None:
     """Makes sure that runs found in the folder belong to this sweep."""
-    digest = hashlib.sha256(np.ascontiguousarray(dataset.x).data)
-    digest.update(dataset.classes[0].tobytes() if dataset.classes else b"")
     fixed = {name: as_text(value) for name, value in asdict(base).items() if name not in names}
-    identity, path = json.dumps({"data": digest.hexdigest(), "settings": fixed}, indent=2), folder / "sweep.json"
+    identity, path = json.dumps({"data": dataset.digest, "settings": fixed}, indent=2), folder / "sweep.json"
     with naming(folder):
         if folder.exists() and any(folder.iterdir()):
             if not path.exists() or path.read_text() != identity:
                 raise InputError("this folder holds other files, or a sweep of other data or settings. Choose another.")
+            if set(folder.glob("runs/[!.]*")) - {_run_folder(folder, run, names) for run in runs}:
+                raise InputError("it holds runs that this sweep leaves out. Include their values, or choose another.")
         else:
             folder.mkdir(parents=True, exist_ok=True)
             path.write_text(identity)
@@ -215,6 +215,4 @@ def _claim(folder: Path, dataset: Dataset, base: Settings, names: Sequence[str])
 
 def _write_results(folder: Path | None, table: pd.DataFrame) -> None:
     if folder:
-        with naming(folder):
-            table.to_csv(partial := folder / ".results.partial", index=False)
-            partial.replace(folder / "results.csv")
+        write_whole(folder / "results.csv", as_csv(table))

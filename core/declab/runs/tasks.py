@@ -11,6 +11,10 @@ class Progress(NamedTuple):
     text: str
 
 
+class Unfinished(Exception):
+    """A job's time ran out. Calling it again goes on from where it got to."""
+
+
 Work = Generator[Progress, None, T]
 
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from declab.errors import InputError
+from declab.runs.tasks import Unfinished
 
 
 def main() -> None:
@@ -27,6 +28,8 @@ def main() -> None:
         try:
             function, arguments = pickle.loads(requests.get())
             reply = True, pkgutil.resolve_name(function)(*arguments)
+        except Unfinished as unfinished:
+            reply = True, unfinished
         except InputError as error:
             reply = False, str(error)
         except Exception as error:

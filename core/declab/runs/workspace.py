@@ -54,20 +54,12 @@ class Workspace:
         dataset.check_clusters(settings.n_clusters)
         return self.adopt(LiveRun(self.bench, dataset, settings, self.presence))
 
-    def use(self, dataset: Dataset, k: int | None = None, any_orientation: bool = False) -> LiveRun:
-        """A run on other data, with the current method, seed and (unless given) K."""
+    def use(self, dataset: Dataset, **values: Any) -> LiveRun:
+        """A run on other data, with the current method and seed. Data that is in use already keeps its K."""
+        known = next((run.settings for run in reversed(self.runs) if run.dataset is dataset), None)
+        kept = {"n_clusters": known.n_clusters, "any_orientation": known.any_orientation} if known else {}
         now = self.run.settings
-        k = k or (
-            len(dataset.classes[1])
-            if dataset.classes and dataset.name in BUILTIN
-            else min(now.n_clusters, len(dataset))
-        )
-        return self.start(
-            dataset,
-            opening_settings(
-                dataset, {"method": now.method, "seed": now.seed, "n_clusters": k, "any_orientation": any_orientation}
-            ),
-        )
+        return self.start(dataset, opening_settings(dataset, {"method": now.method, "seed": now.seed} | kept | values))
 
     def open(self, record: RunRecord) -> LiveRun:
         return self.adopt(LiveRun.of_record(self.bench, record, self.presence))
@@ -77,6 +69,8 @@ class Workspace:
         with self._lock:
             if show and self.current and _untouched(self.current) and not parent:
                 self.forget(self.current)
+            if self.bench.umap_error:
+                self.bench.warm_up()
             self._made += 1
             run.title = f"{self._made} · {run.settings.method.upper()}"
             run.title += f", from {parent.title.split()[0]} at step {run.step:,}" if parent else ""
@@ -122,7 +116,7 @@ class Workspace:
                 values = (
                     dict.fromkeys(("noise", "gamma", "learning_rate", "refresh_interval", "target", "start")) | values
                 )
-            settings = now.with_values({"max_steps": None, **values})
+            settings = now.with_values({"max_steps": self.run.first_settings.max_steps, **values})
             if settings.pretraining == "bundled" and not has_bundled_weights(self.run.dataset, settings):
                 settings = settings.with_values({"pretraining": "scratch"})
             self.run.dataset.check_clusters(settings.n_clusters)
@@ -156,9 +150,15 @@ def has_bundled_weights(dataset: Dataset, settings: Settings) -> bool:
     return dataset.origin.get("source") == "mnist-test" and bundled_weights_fit(dataset.x.shape[1:], settings)
 
 
+def first_k(dataset: Dataset) -> int:
+    """What the page proposes. Built-in sets are known to have so many classes; users' labels are not consulted."""
+    known = dataset.classes and dataset.origin.get("source") in BUILTIN
+    return min(len(dataset), len(dataset.classes[1]) if known and dataset.classes else 10 if len(dataset) > 1000 else 3)
+
+
 def opening_settings(dataset: Dataset, values: Mapping[str, Any]) -> Settings:
     """On the page, a run begins with the bundled weights where there are some, and with a K that its data allows."""
-    settings = Settings(n_clusters=3 if dataset.name.startswith("toy-") else min(10, len(dataset))).with_values(values)
+    settings = Settings(n_clusters=first_k(dataset)).with_values(values)
     if settings.pretraining == "bundled" or "pretraining" not in values:
         settings = settings.with_values(
             {"pretraining": "bundled" if has_bundled_weights(dataset, settings) else "scratch"}
@@ -167,4 +167,4 @@ def opening_settings(dataset: Dataset, values: Mapping[str, Any]) -> Settings:
 
 
 def _untouched(run: LiveRun) -> bool:
-    return run.step <= 1 and not run.playing and not run.names
+    return run.step <= run.inherited_steps + 1 and not (run.playing or run.names or run.is_branch)
