@@ -24,8 +24,8 @@ def cases() -> Iterator[Case]:
     for data in ("usps", "mnist-test"):
         for method, (schedule, steps) in PAPER.items():
             yield _case("paper", data, method=method, recipe="paper", schedule=schedule, max_steps=steps)
-        schedule, steps = PAPER["depict"]
-        yield _case("paper", data, method="depict", recipe="paper", schedule=schedule, max_steps=steps, start="graph")
+    schedule, steps = PAPER["depict"]
+    yield _case("paper", "usps", method="depict", recipe="paper", schedule=schedule, max_steps=steps, start="graph")
     for data, seeds in SEEDS.items():
         yield from (_case("fast", data, method=method, seed=seed) for seed in range(seeds) for method in METHODS)
     for data in OTHER_IMAGES:

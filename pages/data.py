@@ -37,11 +37,11 @@ with right:
                 min(MAX_CLUSTERS, len(dataset)),
                 first_k(dataset),
                 width=160,
-                help="Unsure? Train once, then ask Which K? on the Inspect page.",
             )
             spec = SPECS["any_orientation"]
             turns = dataset.is_images and st.toggle(f"{spec.label}, like cells", help=spec.help)
             if st.button("Use this data", type="primary"):
                 space.use(dataset, n_clusters=k, any_orientation=turns)
                 st.switch_page("pages/train.py")
+        st.caption("Unsure of K? Train once with any; the Inspect page can then scan for it.")
         preview(dataset)

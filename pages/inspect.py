@@ -26,7 +26,8 @@ with showing_errors():
     subject = inspected(space)
     state = board.state()
     if subject is None:
-        st.info("This run has no clusters yet. Press Play on the Train page, then come back.")
+        advice = "It is still pretraining" if space.run.playing else "Press Play on the Train page"
+        st.info(f"This run has no clusters yet. {advice}; then come back.")
         st.page_link("pages/train.py", label="Go to Train", icon=":material/play_arrow:")
         st.stop()
     with st.sidebar:

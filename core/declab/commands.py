@@ -65,7 +65,12 @@ def sweep(arguments: Namespace) -> int:
     table = _with_bar(
         sweeps.sweep(dataset, settings, varied, arguments.seeds, arguments.out, arguments.device, arguments.scheduler)
     )
-    print(table.to_string(index=False, na_rep=""), f"Saved in {arguments.out / 'results.csv'}", sep="\n")
+    if measures := [name for name in ("acc", "nmi", "confidence") if name in table]:
+        groups = table.groupby(list(varied) or ["seed"], sort=False)[measures]
+        print(groups.agg(["mean", "min", "max"]).round(4).to_string())
+    for error in table["error"][table["error"] != ""]:
+        _say(f"A run failed. {error}")
+    print(f"Saved a row per run in {arguments.out / 'results.csv'}, and the runs in {arguments.out / 'runs'}")
     return int((table["error"] != "").all())
 
 

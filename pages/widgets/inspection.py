@@ -59,11 +59,13 @@ def clusters(subject: Subject) -> None:
                 f'<img class="portrait" style="max-width:130px" alt="decoded centroid" '
                 f'src="{picture(detail.decoded[cluster])}">'
             )
-            st.caption("The decoded centroid")
+            st.caption(
+                "The decoded centroid" + ", blurred over all orientations" * subject.run.settings.any_orientation
+            )
     _gallery(subject, "**Typical:** nearest the centroid", found.typical)
     _gallery(
         subject,
-        "**Borderline:** almost in another cluster, whose number is shown",
+        "**Borderline:** the least sure, with their second choice and its q",
         found.borderline,
         second_choice=True,
     )
@@ -207,4 +209,5 @@ def _gallery(subject: Subject, title: str, indices: Array, second_choice: bool =
         :, min(int(second_choice), subject.k - 1)
     ]
     st.markdown(title)
-    st.html(gallery(subject.dataset, indices, np.asarray(ranks)))
+    captions = [f"{j}: {subject.detail.q[i, j]:.0%}" for i, j in zip(indices, ranks, strict=True)]
+    st.html(gallery(subject.dataset, indices, np.asarray(ranks), captions if second_choice else None))

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from declab.analysis.verdict import REPEATABLE, SEPARATED, Evidence, suggested_k
+from declab.analysis.verdict import REPEATABLE, SEPARATED, Evidence, defensible_ks
 from declab.engine.settings import MAX_CLUSTERS
 from declab.figures import charts
 from pages.widgets.live import show_figure, show_task
@@ -38,32 +38,33 @@ def which_k(subject: Subject) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         low, high = st.slider("Range of K", 2, most, (2, min(15, most)))
         if st.button("Scan", type="primary"):
-            z, ks = run.ask("pretrained_codes", subject.frame), range(low, high + 1)
+            z, wanted = run.ask("pretrained_codes", subject.frame), range(low, high + 1)
             space.launch(
                 "scan",
                 run.id,
-                space.bench.work("declab.analysis.evidence:scan_k", run.dataset, z, ks, run.settings.seed),
+                space.bench.work("declab.analysis.evidence:scan_k", run.dataset, z, wanted, run.settings.seed),
             )
     task = space.task("scan", run.id)
     show_task(task, "scan")
     if not (task and task.result):
         return
-    if (best := suggested_k(task.result)) is None:
-        st.warning("No K in this range is cut much more cleanly than one featureless cloud would be.")
+    if ks := defensible_ks(task.result):
+        others = f" It is about as strong at {', '.join(map(str, sorted(ks[1:])))}." * (len(ks) > 1)
+        st.success(f"The evidence is strongest at **K = {ks[0]}**.{others}")
     else:
-        st.success(
-            f"The evidence is strongest at **K = {best}**. Values of K with bars nearly as high are as defensible."
-        )
-    show_figure(charts.k_scan(task.result, best), 340)
+        st.warning("No K in this range is cut much more cleanly than one featureless cloud would be.")
+    show_figure(charts.k_scan(task.result, ks), 340)
     st.caption(
         "Evidence is the product of the three lines: how much of the input's neighbour graph the clusters "
         "explain, how much cleaner they cut it than a single Gaussian is cut, and how well they survive "
         "resampling."
     )
-    if best and best != subject.k and st.button(f"Train with K = {best}"):
-        space.change({"n_clusters": best})
-        space.run.play()
-        st.switch_page("pages/train.py")
+    row = st.container(horizontal=True)
+    for k in ks:
+        if k != subject.k and row.button(f"Train with K = {k}"):
+            space.change({"n_clusters": k})
+            space.run.play()
+            st.switch_page("pages/train.py")
 
 
 def _show_evidence(evidence: Evidence) -> None:

@@ -43,9 +43,8 @@ def show_lesson(lesson: Lesson) -> None:
             return
         answer = lesson.options[lesson.answer - 1]
         if all(experiment.holds(claim) for claim in lesson.claims):
-            (st.success if guess == answer else st.info)(
-                f"{'As you predicted' if guess == answer else 'The answer'}: **{answer}**"
-            )
+            reply = "As you predicted" if guess == answer else f"Not “{guess}”, but" if guess else "The answer"
+            (st.success if guess == answer else st.info)(f"{lesson.question}\n\n{reply}: **{answer}**")
         else:
             cause = "With your settings" if experiment.altered else "On this machine"
             st.warning(

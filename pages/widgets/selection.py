@@ -64,9 +64,11 @@ class Subject:
 
 
 def inspected(space: Workspace) -> Subject | None:
-    """Pauses the current run, so that what is on screen holds still."""
+    """Pauses the current run if it has clusters, so that what is on screen holds still."""
     run = space.run
     if run.playing:
+        if run.frame is None or run.frame.q is None:
+            return None
         run.pause()
     with st.spinner("Waiting for the run…"):
         run.wait(timeout=20)
@@ -83,7 +85,7 @@ def selection_controls(subject: Subject) -> Subject:
     """Narrows the map's selection by cluster, confidence, change and metadata."""
     detail, keep = subject.detail, np.zeros(len(subject.dataset), dtype=bool)
     keep[subject.chosen] = True
-    st.caption(f"Step {subject.frame.step:,}, {subject.frame.stage}")
+    st.caption(f"{'Stopped' if subject.frame.stop_reason else 'Paused'} at step {subject.frame.step:,}")
     if clusters := st.multiselect("Clusters", range(subject.k), format_func=subject.title, placeholder="all"):
         keep &= np.isin(detail.labels, clusters)
     low, high = st.slider("Confidence", 0.0, 1.0, (0.0, 1.0))

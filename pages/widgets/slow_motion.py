@@ -10,12 +10,16 @@ from declab.figures.style import plain
 from declab.figures.thumbnails import picture
 from declab.lessons.walkthrough import scenes
 from declab.runs.live import LiveRun
+from pages.widgets.controls import setting
 from pages.widgets.live import show_figure
 from pages.widgets.session import literal, remembered, workspace
 
 
 def slow_motion() -> None:
-    run = workspace(show_link=False).run
+    space = workspace(show_link=False)
+    run = space.run
+    with st.sidebar:
+        setting("method", run, space.change)
     run.pause()
     with st.spinner("Waiting for the run…"):
         run.wait(timeout=30)
@@ -58,7 +62,7 @@ def slow_motion() -> None:
     st.latex(scene.formula)
     left, right = st.columns([2, 3], gap="large")
     with left:
-        st.subheader(f"{at + 1}. {scene.name}", anchor=False)
+        st.subheader(f"{at + 1}. {scene.name} :gray[· {trace.settings.method.upper()}]", anchor=False)
         st.markdown(scene.caption)
         st.html(_faces(trace, run.dataset))
     with right:

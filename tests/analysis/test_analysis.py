@@ -8,7 +8,7 @@ from declab.analysis.evidence import gather_evidence, scan_k
 from declab.analysis.inspection import nearest, portrait, with_undrawn
 from declab.analysis.projection import align, umap_layout, with_layout
 from declab.analysis.scores import renumbering, scores
-from declab.analysis.verdict import suggested_k
+from declab.analysis.verdict import defensible_ks
 from declab.data.arrays import array_dataset
 from declab.engine.snapshots import Detail, watched_samples
 from declab.runs.tasks import finish
@@ -91,5 +91,5 @@ def test_one_distinct_iris_of_three_is_partial_support():
 def test_the_scan_finds_k_and_admits_when_there_is_none():
     x = make_blobs(500, 6, centers=5, random_state=3)[0].astype(np.float32)
     noise = RNG.normal(size=(500, 6)).astype(np.float32)
-    assert suggested_k(finish(scan_k(x, None, x, range(2, 9), 0))) == 5
-    assert suggested_k(finish(scan_k(noise, None, noise, range(2, 6), 0))) is None
+    assert defensible_ks(finish(scan_k(x, None, x, range(2, 9), 0)))[0] == 5
+    assert defensible_ks(finish(scan_k(noise, None, noise, range(2, 6), 0))) == []

@@ -1,6 +1,7 @@
 import errno
 import io
 import json
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,8 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from declab import InputError, Trainer, open_run, save_run
+from declab import InputError, Settings, Trainer, open_run, save_run
+from declab.engine.cookbook import recipe_for
 from declab.engine.predictor import Predictor
+from declab.engine.settings import METHODS
 from declab.runs import storage
 from declab.runs.export import as_csv, assignment_table
 
@@ -50,6 +53,15 @@ def test_a_version_1_run_opens_predicts_and_trains_on():
     trainer = Trainer(run.dataset.x, run.settings)
     trainer.restore(run.outcome.checkpoint)
     assert "KL" in trainer.step().losses
+
+
+def test_the_recipes_are_those_that_format_1_runs_were_made_with():
+    """Runs name their recipe, so changing one needs a migration from the `recipe` that they also store."""
+    shapes = [(150, 4), (100_000, 300), (500, 1, 16, 16), (70_000, 3, 28, 32)]
+    chosen = [Settings(method=method, recipe=recipe) for method in METHODS for recipe in ("fast", "paper")]
+    recipes = [recipe_for(shape, settings) for shape in shapes for settings in chosen]
+    text = repr([(recipe.architecture, [(stage.task, stage.steps) for stage in recipe.stages]) for recipe in recipes])
+    assert zlib.crc32(text.encode()) == 2826522691
 
 
 def test_nothing_is_overwritten_unasked(record, tmp_path):

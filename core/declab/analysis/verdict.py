@@ -6,6 +6,7 @@ from typing import Literal
 
 SEPARATED, BARELY_SEPARATED = 0.6, 0.8  # crossing links, as a share of the Gaussian's
 REPEATABLE, BARELY_REPEATABLE = 0.55, 0.2  # ARI between seeds
+_PLATEAU = 0.95
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ class KEvidence:
         return max(0.0, self.modularity) * self.cleaner * max(0.0, self.stability)
 
 
-def suggested_k(scan: Sequence[KEvidence]) -> int | None:
-    """None if no K is cut much more cleanly than a Gaussian."""
+def defensible_ks(scan: Sequence[KEvidence]) -> list[int]:
+    """Those with nearly the most evidence, the cleanest and steadiest first. None may beat a Gaussian."""
     separated = [row for row in scan if row.crossing <= SEPARATED * row.null_crossing and row.gain > 0]
-    return max(separated, key=lambda row: row.gain).k if separated else None
+    plateau = [row for row in separated if row.gain >= _PLATEAU * max(other.gain for other in separated)]
+    return [row.k for row in sorted(plateau, key=lambda row: (-round(row.cleaner * row.stability, 2), -row.gain))]

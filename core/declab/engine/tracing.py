@@ -35,7 +35,7 @@ def trace_step(original: Trainer, sample: int | None) -> StepTrace:
         z = trainer.z()
         q = model.q(z, settings)
         trainer.p = p = model.target(q, settings)
-        trainer.sample = i = int(q.amax(dim=1).argsort()[len(q) // 30]) if sample is None else sample
+        trainer.sample = i = int(q.amax(dim=1).argsort()[len(q) // 100]) if sample is None else sample
         batch = trainer.next_batch()
         _, x, corrupt = trainer.trained_pathway(batch)
         levels = model.autoencoder.encode(x, corrupt)

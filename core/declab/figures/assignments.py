@@ -10,7 +10,7 @@ from declab.figures.style import Figure, colour, hidden_axis, layout, note, plai
 from declab.figures.thumbnails import picture
 
 SHOWN = 24
-_STEPS_PER_CHOICE = 600
+_STEPS_PER_CHOICE = 300
 _BLOCK, _BAR, _THUMB = 2.62, 1.0, 0.27  # widths along the x axis
 
 
@@ -18,6 +18,7 @@ def telling_samples(frames: Sequence[Snapshot], among: Array | None = None, kern
     """Watched samples from sure to ambiguous. The choice holds for a while, so that each can be followed."""
     clustered = [frame for frame in frames if frame.q is not None]
     since = clustered[-1].step - (clustered[-1].step - clustered[0].step) % _STEPS_PER_CHOICE
+    since = clustered[-1].step if clustered[-1].stop_reason else since
     anchor = next(frame for frame in clustered if frame.step >= since)
     assert anchor.q is not None and anchor.centroids is not None
     pool = np.arange(len(anchor.z)) if among is None or not len(among) else among

@@ -26,7 +26,9 @@ def cluster_bars(series: Mapping[str, Array], title: str, number: str = "{:.2f}"
             "y": values.tolist(),
             "cliponaxis": False,
             "text": [
-                number.format(value) if abs(value) >= 0.02 * np.abs(values).max() and k <= 20 else ""
+                number.format(value)
+                if abs(value) >= 0.02 * np.abs(values).max() and k <= 20 and position == len(series) - 1
+                else ""
                 for value in values
             ],
             "textposition": "outside",
@@ -85,9 +87,9 @@ def cross_table(table: Array, values: Sequence[str], clusters: Sequence[str]) ->
     }
 
 
-def k_scan(scan: Sequence[KEvidence], best: int | None) -> Figure:
+def k_scan(scan: Sequence[KEvidence], best: Sequence[int]) -> Figure:
     ks = [row.k for row in scan]
-    shades = [LINES[0] if k == best else "rgba(59,130,246,0.4)" for k in ks]
+    shades = [LINES[0] if k in best else "rgba(59,130,246,0.4)" for k in ks]
     bars = {"type": "bar", "name": "evidence", "x": ks, "y": [row.gain for row in scan], "marker": {"color": shades}}
     lines = {
         "modularity": [row.modularity for row in scan],

@@ -93,7 +93,8 @@ def assignment_panel(view: View, controls: str = "") -> Panel:
 
 def pathway_panel(view: View, controls: str = "") -> Panel:
     dropped = view.settings.method == "dec" and view.frame.phase != "pretraining" and view.frame.step > 1
-    remark = "DEC dropped its decoder, which now lags behind" if dropped else "what the trained pathway sees"
+    remark = "the dropped decoder lags behind" if dropped else "the trained pathway"
+    remark += " · it restores the mean of all orientations" * view.settings.any_orientation
     return {"head": head("Noise", remark, controls), "html": pathway_strip(view.frame, view.dataset)}
 
 

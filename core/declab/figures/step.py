@@ -54,7 +54,7 @@ def step_plane(trace: StepTrace, arrows: str = "") -> Figure:
         x, y = (trace.z_corrupted - trace.z) @ basis
         annotations.append(badge(x, y, "z̃", GREY))
     annotations += [
-        badge(x, y, f"μ<sub>{j}</sub>" if arrows != "pathways" else f"mean {j}", colour(j))
+        badge(x, y, f"μ<sub>{j}</sub>" if trace.settings.method != "depict" else f"mean {j}", colour(j))
         for j, (x, y) in zip(pair, centroids, strict=True)
     ]
     annotations.append(badge(0, 0, "z", "#3a3f4a"))
@@ -87,7 +87,7 @@ def network_diagram(trace: StepTrace, lit: Collection[str], backward: bool) -> s
         boxes |= {
             "z̃": ("z̃", sizes[-1], 430, 1, 60),
             "Q̃": ("Q̃", "same θ", 670, 1, 66),
-            "decoder": ("decoder", "every layer", 520, 1.9, 120),
+            "decoder": ("decoder", "every layer", 712, 2, 120),
         }
         links += ["x x̃", "x̃ noisy", "noisy z̃", "z̃ Q̃", "Q̃ loss", "z̃ decoder", "decoder loss"]
         lit = {*lit, *(["noisy"] if "encoder" in lit else [])}
@@ -109,7 +109,7 @@ def network_diagram(trace: StepTrace, lit: Collection[str], backward: bool) -> s
         )
         parts.append(f'<text x="{x}" y="{y + 15}" font-size="12" fill="{ink}">{small}</text>')
     frame = (
-        f'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 836 {172 if depict else 116}" '
+        f'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 836 {176 if depict else 116}" '
         f'font-family="system-ui, sans-serif" text-anchor="middle"'
     )
     return data_uri(f"<svg {frame}>{''.join(parts)}</svg>".encode(), "svg+xml")

@@ -21,10 +21,9 @@ def mosaic(images: Array, columns: int, gap: int = 0) -> Image.Image:
     side, rows = max(height, width) + gap, math.ceil(n / columns)
     shown = images[:, [0, 1, 0] if channels == 2 else slice(0, 3)]
     tiles = np.full((rows * columns, side, side, shown.shape[1]), 128, dtype=np.uint8)
-    top, left = (side - height) // 2, (side - width) // 2
-    tiles[:n, top : top + height, left : left + width] = (shown.astype(np.float32).clip(0, 1) * 255).transpose(
-        0, 2, 3, 1
-    )
+    pixels = (shown.astype(np.float32).clip(0, 1) * 255).transpose(0, 2, 3, 1)
+    margins = [((side - gap - length) // 2, (side - gap - length + 1) // 2) for length in (height, width)]
+    tiles[:n, : side - gap, : side - gap] = np.pad(pixels, [(0, 0), *margins, (0, 0)], mode="edge")
     sheet = tiles.reshape(rows, columns, side, side, -1).swapaxes(1, 2).reshape(rows * side, columns * side, -1)
     return Image.fromarray(sheet if sheet.shape[2] == 3 else sheet[..., 0])
 

@@ -178,6 +178,7 @@ def _move(t: StepTrace, j: int) -> Scene:
         f"the same weights, "
         "and the optimiser keeps momentum, so a sample need not go where its own pull points."
     )
+    caption += " The clusters' means only follow their samples." * (t.settings.method == "depict")
     moved = _n(np.linalg.norm(t.z_after - t.z)), _n(np.linalg.norm(t.centroids_after[j] - t.centroids[j]))
     formula = (
         rf"\lVert \Delta z_i \rVert = {moved[0]} \qquad \lVert \Delta \mu_{{{j}}} \rVert = {moved[1]} \qquad "

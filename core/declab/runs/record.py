@@ -57,5 +57,6 @@ class RunRecord:
 def stop_message(reason: str, history: History) -> str:
     """A run that the labels show to have got worse is not called converged."""
     if reason in ("tol", "step limit") and history.below_start():
-        return f"Stopped ({reason}), with ACC below its start of {history.baselines['start']['acc']:.4f}."
+        now, start = history.latest("acc"), history.baselines["start"]["acc"]
+        return f"Stopped ({reason}) below its start: ACC went from {start:.4f} to {now:.4f}."
     return STOP_MESSAGES[reason]

@@ -23,6 +23,7 @@ from declab.data.dataset import Dataset
 from declab.data.loading import naming
 from declab.data.preparation import Preparation, preparation_as_json, preparation_from_json
 from declab.engine.checkpoints import Checkpoint
+from declab.engine.cookbook import recipe_for
 from declab.engine.settings import Settings
 from declab.engine.snapshots import Array, Snapshot
 from declab.errors import InputError
@@ -154,6 +155,7 @@ def _write(record: RunRecord, folder: Path) -> None:
     manifest = {
         "format": FORMAT,
         "settings": asdict(record.settings),
+        "recipe": asdict(recipe_for(dataset.x.shape, record.settings)),
         "changes": [asdict(change) for change in record.changes],
         "names": record.names,
         "seconds": outcome.seconds,
@@ -223,6 +225,8 @@ def _opened(source: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
             raise InputError("there is no such run.")
         try:
             folder = source if source.is_dir() else _unpacked(source, Path(scratch))
+            if (folder / "sweep.json").exists():
+                raise InputError("it is a sweep. Open one of the folders under its runs/.")
             if not (folder / _MANIFEST).exists():
                 raise InputError(f"it is not a saved run: it has no {_MANIFEST}.")
             manifest = json.loads((folder / _MANIFEST).read_bytes())

@@ -60,7 +60,7 @@ class LessonBoard(Board):
             )
             top, below = (_panel(name, view, narrow=len(runs) > 1) for name in arm.panels)
             accuracy = view.history.latest("acc")
-            remark = view.frame.stage if accuracy is None else f"ACC {accuracy:.3f}"
+            remark = view.frame.stage * (not run.stop_reason) if accuracy is None else f"ACC {accuracy:.1%}"
             shown[f"top{index}"] = top | {
                 "head": panels.head(plain(run.title), remark),
                 "banner": map_notice(run, view) if arm.panels[0] == "map" else "",

@@ -34,10 +34,11 @@ def activity(run: LiveRun) -> str:
     if run.rewound:
         return "<small>Rewound. Play, or change a setting, to branch from here.</small>"
     if run.stop_reason:
-        bad = run.stop_reason in ("collapse", "divergence") or run.history.below_start()
-        return f'<small class="{"warning" * bad}">{stop_message(run.stop_reason, run.history)}</small>'
+        bad = run.stop_reason in ("collapse", "divergence")
+        text = stop_message(run.stop_reason, run.history)
+        return f'<small class="warning">{text}</small>' if bad else f"<small>{text} Next: Inspect.</small>"
     stage, done = run.stage_at(run.step)
-    text = f"{done:,} of {stage.steps:,} steps" if stage.task != "start" else "clustering the codes"
+    text = f"{done:,} of {stage.steps:,} in this phase" if stage.task != "start" else "clustering the codes"
     if run.playing and run.seconds_per_step and stage.task != "start":
         text += (
             f" · "
