@@ -158,13 +158,25 @@ class Board {
   }
 }
 
+const loadPlotly = () => (window.declabPlotly ??= new Promise((onload) =>
+  document.head.append(Object.assign(document.createElement("script"), { src: "declab/plotly.js", onload }))));
+
+// On a page: one figure that Streamlit hands over.
+async function still(parent, { figure, height }) {
+  const div = parent.querySelector(".still") ?? element("div", "still", parent);
+  div.style.height = `${height}px`;
+  if (div.json === figure) return;
+  div.json = figure;
+  await loadPlotly();
+  (div.chart ??= new Plot(div, { send() {}, hover() {} })).show(JSON.parse(div.json));
+}
+
 // On a page: the board asks its feed for news, and tells Streamlit when the widgets around it are out of date.
 async function follow(root, feed) {
   const post = (body) => fetch(feed, { method: "POST", body: JSON.stringify(body) });
   let sent = Promise.resolve(), seen = null, state;
   const board = new Board(root, (event) => (sent = sent.then(() => post({ event })).catch(() => {})));
-  const loaded = (window.declabPlotly ??= new Promise((onload) =>
-    document.head.append(Object.assign(document.createElement("script"), { src: "declab/plotly.js", onload }))));
+  const loaded = loadPlotly();
   while (root.isConnected) {
     try {
       const news = await (await post({ seen, webgl: WEBGL })).json();
@@ -208,6 +220,7 @@ export function replay(root, sheet, frames) {
 }
 
 export default function ({ parentElement, data, setTriggerValue }) {
+  if (data.figure) return void still(parentElement, data);
   let root = parentElement.querySelector(".board");
   const fresh = root?.feed !== data.feed;
   if (fresh) root?.remove(), (root = element("div", "board", parentElement));

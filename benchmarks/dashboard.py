@@ -58,7 +58,6 @@ def _opening() -> Result:
             return result | {
                 "first switch": max(switches[:5]),
                 "later switch": max(switches[5:]),
-                "switches": np.round(switches, 2).tolist(),
             }
 
 

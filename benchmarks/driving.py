@@ -55,7 +55,7 @@ def chromium() -> Iterator[Browser]:
 
 def new_visitor(browser: Browser, dark: bool = False) -> Page:
     context = browser.new_context(viewport={"width": 1440, "height": 900}, color_scheme="dark" if dark else "light")
-    context.set_default_timeout(int(os.environ.get("TMO", 120_000)))
+    context.set_default_timeout(120_000)
     return context.new_page()
 
 

@@ -1,6 +1,7 @@
 """Where the app's files and the downloads live."""
 
 import os
+from importlib.resources import files
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -9,6 +10,7 @@ _PACKAGE = Path(__file__).parent
 # A wheel carries app.py, pages and assets inside the package; a checkout has them at its top.
 APP_ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parents[1]
 ASSETS = APP_ROOT / "assets"
+PLOTLY_JS = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
 
 
 def download_folder() -> Path:

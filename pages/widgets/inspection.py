@@ -26,7 +26,7 @@ _LISTED = 2000
 
 def sizes(subject: Subject) -> None:
     counts = np.bincount(subject.detail.labels[subject.chosen], minlength=subject.k)
-    show_figure(charts.cluster_bars({"samples": counts}, "Samples in each cluster", "{:,.0f}"), 230)
+    show_figure(charts.cluster_bars({"samples": counts}, "Samples in each cluster", "{:,.0f}"), 230, "sizes")
 
 
 def clusters(subject: Subject) -> None:
@@ -114,7 +114,9 @@ def cross_table(subject: Subject) -> None:
     matched = scores.matching(scores.cross_table(codes, labels, (len(names), subject.k)))
     order = sorted(range(subject.k), key=lambda cluster: matched.get(cluster, len(names)))
     table = scores.cross_table(codes[chosen], labels[chosen], (len(names), subject.k))
-    show_figure(charts.cross_table(table[:, order], names, [subject.title(cluster) for cluster in order]), 380)
+    show_figure(
+        charts.cross_table(table[:, order], names, [subject.title(cluster) for cluster in order]), 380, "cross-table"
+    )
     expected = np.array([matched.get(cluster, -1) for cluster in range(subject.k)])
     known = chosen[codes[chosen] >= 0]
     wrong = known[codes[known] != expected[labels[known]]]
@@ -194,11 +196,13 @@ def _sample(subject: Subject, index: int) -> None:
             )
         )
     with middle:
-        show_figure(charts.cluster_bars({"Q": detail.q[index], "P": detail.p[index]}, "Q (pale) and P"), 210)
+        show_figure(charts.cluster_bars({"Q": detail.q[index], "P": detail.p[index]}, "Q (pale) and P"), 210, "shares")
     with right:
         frames = [frame for frame in subject.run.history.until(subject.frame.step).frames if frame.labels is not None]
         path = [frame.labels[index] for frame in frames if frame.labels is not None]
-        show_figure(charts.cluster_over_time([frame.step for frame in frames], np.array(path), subject.k), 210)
+        show_figure(
+            charts.cluster_over_time([frame.step for frame in frames], np.array(path), subject.k), 210, "over-time"
+        )
     for name, points in (("z", detail.z), ("the input", dataset.x)):
         found = remembered(f"nearest in {name}", (subject.moment, index), partial(nearest, points, index, _ROW))
         _gallery(subject, f"**Its neighbours in {name}**", found)

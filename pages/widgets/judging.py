@@ -53,7 +53,7 @@ def which_k(subject: Subject) -> None:
         st.success(f"The evidence is strongest at **K = {ks[0]}**.{others}")
     else:
         st.warning("No K in this range is cut much more cleanly than one featureless cloud would be.")
-    show_figure(charts.k_scan(task.result, ks), 340)
+    show_figure(charts.k_scan(task.result, ks), 340, "scan")
     st.caption(
         "Evidence is the product of the three lines: how much of the input's neighbour graph the clusters "
         "explain, how much cleaner they cut it than a single Gaussian is cut, and how well they survive "

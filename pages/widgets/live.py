@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from declab.figures.style import Figure
+from declab.figures.style import Figure, to_json
 from declab.paths import ASSETS
 from declab.runs.background import Task
 from declab.serving.board import Board
@@ -25,13 +25,9 @@ def show_board(board: Board, state: str | None = None) -> None:
     _component(key=f"board-{type(board).__name__}", data=data, on_outdated_change=lambda: None)
 
 
-def show_figure(figure: Figure, height: int = 300, key: str | None = None) -> None:
-    config = {
-        "displaylogo": False,
-        "modeBarButtons": [["toImage"]],
-        "toImageButtonOptions": {"scale": 3, "filename": "declab"},
-    }
-    st.plotly_chart(figure, height=height, config=config, key=key)
+def show_figure(figure: Figure, height: int, key: str) -> None:
+    """Not `st.plotly_chart`, which would make the browser load and start a second copy of Plotly."""
+    _component(key=f"figure-{key}", data={"figure": to_json(figure), "height": height})
 
 
 def show_task(task: Task[Any] | None, name: str) -> None:

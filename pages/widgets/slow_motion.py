@@ -66,7 +66,7 @@ def slow_motion() -> None:
         st.markdown(scene.caption)
         st.html(_faces(trace, run.dataset))
     with right:
-        show_figure(scene.figure, 330)
+        show_figure(scene.figure, 330, "scene")
 
 
 def _sample_choice(run: LiveRun) -> int | None:

@@ -59,6 +59,6 @@ def _results(sweep: PageSweep) -> None:
     measure = st.segmented_control(
         "Measure", measures, default=measures[0], required=True, format_func=_MEASURES.__getitem__
     )
-    show_figure(charts.sweep_plot(table, sweep.names[:-1] or ["seed"], measure, _MEASURES[measure]), 360)
+    show_figure(charts.sweep_plot(table, sweep.names[:-1] or ["seed"], measure, _MEASURES[measure]), 360, "sweep")
     st.dataframe(table, hide_index=True)
     st.download_button("Download results.csv", lambda: as_csv(table), "results.csv", "text/csv", on_click="ignore")

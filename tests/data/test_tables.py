@@ -104,6 +104,14 @@ def test_an_index_is_no_feature_and_a_coordinate_no_label(load):
     assert load(frame.rename_axis("dose").to_parquet(), "a.parquet").preparation.columns == ["x", "y"]
 
 
+@pytest.mark.parametrize("dialect", [{}, {"sep": ";"}, {"sep": ";", "decimal": ","}, {"sep": "\t", "decimal": ","}])
+@pytest.mark.parametrize("decimals", [1, 3, 5])
+def test_rounded_numbers_are_not_taken_for_thousands(load, dialect, decimals):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(0, 2, (300, 3)).round(decimals), columns=list("abc"))
+    data = load(frame.to_csv(index=False, **dialect))
+    np.testing.assert_allclose(data.preparation.restore(data.x), frame, atol=1e-5)
+
+
 def test_time_points_as_column_names(load):
     assert load("sample,0,5,10\na,1,2,3\nb,2,3,5\nc,0,4,9\n").preparation.columns == ["0", "5", "10"]
 

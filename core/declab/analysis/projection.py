@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from declab.engine.snapshots import Array, Snapshot
+from declab.memo import memoised
 
 _NEIGHBOURS = 15
 _FEWEST_FOR_UMAP = 30
@@ -26,6 +27,7 @@ def pca_layout(z: Array, previous: Array | None = None) -> Array:
     return layout if previous is None else align(layout, previous)
 
 
+@memoised
 def umap_layout(z: Array, previous: Array | None = None) -> Array:
     """UMAP that goes on from the previous layout, for as long as z's change calls for, and is turned to match it.
 

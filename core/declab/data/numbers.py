@@ -15,7 +15,10 @@ _EMPTY += ["#n/a", "#div/0!", "#value!", "#num!", "#nv"]
 _DECORATION = "[\\s\u00a0\u202f'’%$€£¥]"  # spaces and apostrophes group digits; a sign of unit changes no ranking
 _PLAIN = r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)"
 _AMBIGUOUS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # 1,234 may be a thousand or one
-_GROUPED = {".": r"[+-]?\d{1,3}(,\d{2,3})*,\d{3}(\.\d*)?", ",": r"[+-]?\d{1,3}(\.\d{3})+(,\d*)?"}  # by decimal mark
+_GROUPED = {
+    ".": r"[+-]?[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?",
+    ",": r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?",
+}  # by decimal mark
 
 
 def is_empty(cells: pd.Series) -> pd.Series:
@@ -114,7 +117,6 @@ def _with_decimal_point(text: pd.Series, mark: str) -> pd.Series:
     ambiguous = text.str.fullmatch(_AMBIGUOUS)
     for decimal, grouping in ((".", ","), (",", ".")):
         grouped = text.str.fullmatch(_GROUPED[decimal]) & (~ambiguous | (mark == decimal))
-        grouped &= ~text.str.match(r"[+-]?0")
         if grouped.any():
             text = text.where(~grouped, text.str.replace(grouping, ""))
     return text.str.replace(",", ".")

@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from declab.engine.neighbours import cluster_links, main_directions, neighbour_graph, neighbour_index
 from declab.engine.settings import Settings
+from declab.memo import memoised
 
 Labels = NDArray[np.int64]
 _MOST_SAMPLES = 20_000  # the search sees this many; the others join their nearest
@@ -30,12 +31,18 @@ class Start:
 
 def find_start(z: NDArray[Any], x: NDArray[Any], settings: Settings, kind: str) -> Start:
     """Clusters are numbered from the largest to the smallest."""
-    k, seed = settings.n_clusters, settings.seed
     prior = None if settings.why_not("prior") else settings.prior
+    return _start(z, x if x.ndim == 2 else None, settings.n_clusters, settings.seed, prior, kind)
+
+
+@memoised
+def _start(
+    z: NDArray[Any], table: NDArray[Any] | None, k: int, seed: int, prior: Sequence[float] | None, kind: str
+) -> Start:
     with threadpool_limits(1):
         labels = baseline = kmeans(z, k, seed)
-        if kind == "graph" and x.ndim == 2:  # a table's own distances mean something, as those of pixels do not
-            columns = main_directions(x)
+        if kind == "graph" and table is not None:  # its own distances mean something, as those of pixels do not
+            columns = main_directions(table)
             labels = graph_clusters(columns, k, seed, prior, incumbent=kmeans(columns, k, seed))
         elif kind == "graph":
             labels = graph_clusters(z, k, seed, prior)

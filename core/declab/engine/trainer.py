@@ -223,8 +223,8 @@ class Trainer:
             return {}
         start = find_start(z.cpu().numpy(), self.inputs.cpu().numpy(), self.settings, self.recipe.start)
         self.pretrained_z = z
-        self.kmeans_labels = torch.from_numpy(start.kmeans_labels).to(self.device)
-        self.start_labels = self.labels = torch.from_numpy(start.labels).to(self.device)
+        self.kmeans_labels = torch.tensor(start.kmeans_labels, device=self.device)
+        self.start_labels = self.labels = torch.tensor(start.labels, device=self.device)
         self.p = F.one_hot(self.labels, self.settings.n_clusters).float()
         self.model.initialise_head(self.p.T @ z / self.p.sum(dim=0).clamp_min(1)[:, None])
         return {}

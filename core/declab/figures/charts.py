@@ -11,8 +11,8 @@ from declab.figures.style import GREY, LINES, Figure, axis, by_cluster, colour, 
 
 
 def _titled(title: str, **options: object) -> dict[str, object]:
-    heading = {"text": title, "font": {"size": 15}, "x": 0, "xref": "paper"}
-    return layout(title=heading, margin={"l": 44, "r": 8, "t": 34 if title else 8, "b": 40}, **options)
+    heading = {"text": title, "font": {"size": 15, "weight": 700}, "x": 0, "xref": "paper", "y": 0.97, "yanchor": "top"}
+    return layout(title=heading, margin={"l": 44, "r": 8, "t": 44 if title else 8, "b": 40}, uirevision=None, **options)
 
 
 def cluster_bars(series: Mapping[str, Array], title: str, number: str = "{:.2f}") -> Figure:

@@ -5,14 +5,13 @@ from collections.abc import Callable
 from string import Template
 
 import numpy as np
-from plotly.offline import get_plotlyjs
 
 from declab.analysis.projection import umap_layout, with_layout
 from declab.engine.snapshots import Array
 from declab.figures import panels
 from declab.figures.style import plain, to_json
 from declab.figures.thumbnails import sample_sheet
-from declab.paths import ASSETS
+from declab.paths import ASSETS, PLOTLY_JS
 from declab.runs.history import History
 from declab.runs.record import RunRecord
 from declab.runs.tasks import Progress, Work
@@ -43,7 +42,7 @@ def replay_html(record: RunRecord, project: Callable[[Array, Array | None], Arra
     parts = {
         "title": plain(f"{record.settings.method.upper()} on {record.dataset.name}"),
         "style": (ASSETS / "board.css").read_text("utf-8"),
-        "plotly": get_plotlyjs(),
+        "plotly": PLOTLY_JS.read_text("utf-8"),
         "script": (ASSETS / "board.js").read_text("utf-8"),
         "sheet": _inert(json.dumps(sample_sheet(record.dataset))),
     }

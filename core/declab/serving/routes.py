@@ -7,8 +7,6 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
@@ -19,6 +17,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from declab.errors import InputError
+from declab.paths import PLOTLY_JS
 from declab.runs.lab import the_lab
 from declab.serving.board import BOARDS
 from declab.serving.launch import is_loopback
@@ -52,8 +51,7 @@ async def _feed(request: Request) -> Response:
 
 
 async def _plotly(request: Request) -> Response:
-    path = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
-    return FileResponse(path, media_type="text/javascript", headers={"Cache-Control": "max-age=86400"})
+    return FileResponse(PLOTLY_JS, media_type="text/javascript", headers={"Cache-Control": "max-age=86400"})
 
 
 ROUTES = [Route("/declab/board/{token}", _feed, methods=["POST"]), Route("/declab/plotly.js", _plotly)]

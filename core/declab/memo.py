@@ -1,0 +1,26 @@
+"""Remembers the last few results of a pure function of arrays. A class opens the same run thirty times."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+import joblib
+
+P = ParamSpec("P")
+T = TypeVar("T")
+_KEPT = 16
+
+
+def memoised(function: Callable[P, T]) -> Callable[P, T]:
+    results: dict[str, T] = {}
+
+    @wraps(function)
+    def remembering(*args: P.args, **kwargs: P.kwargs) -> T:
+        key = joblib.hash((args, kwargs))
+        result = results.pop(key) if key in results else function(*args, **kwargs)
+        results[key] = result
+        for oldest in list(results)[:-_KEPT]:
+            results.pop(oldest, None)
+        return result
+
+    return remembering
