@@ -78,13 +78,12 @@ def sweep(
         rows |= {run: row for run in runs if (row := _saved_row(folder, run, names))}
     waiting = [run for run in runs if run not in rows or rows[run].get("error")]
     groups = [list(group) for _, group in itertools.groupby(sorted(waiting, key=_group_key), _group_key)]
-    backend = {"backend": "threading", "n_jobs": parallel_runs()} if train else {"n_jobs": parallel_runs()}
-    train = train or _Trainer(dataset.x, dataset.classes and dataset.classes[0], device)
+    trainer = _Trainer(dataset.x, dataset.classes and dataset.classes[0], device)
 
     def table() -> pd.DataFrame:
         return results_table(runs, names, rows)
 
-    with _backend(scheduler, backend) as width:
+    with _workers(trainer, scheduler, train) as (train, width):
         # A few groups at a time: enough to fill the workers, and an interruption loses little pretraining.
         for batch in (groups[start : start + width] for start in range(0, len(groups), width)):
             yield _progress(rows, runs, "pretraining")
@@ -158,11 +157,11 @@ def _attempt(
 
 
 @contextmanager
-def _backend(scheduler: str | None, local: dict[str, Any]) -> Iterator[int]:
-    """Points joblib at a Dask cluster or at this machine, and gives the number of runs that fit at once."""
+def _workers(trainer: _Trainer, scheduler: str | None, given: Train | None) -> Iterator[tuple[Train, int]]:
+    """Sets joblib up, and gives the way to train and the number of runs that fit at once."""
     if scheduler is None:
-        with joblib.parallel_config(**local):
-            yield local["n_jobs"]
+        with joblib.parallel_config("threading" if given else "loky", n_jobs=parallel_runs()):
+            yield given or trainer, parallel_runs()
         return
     try:
         from distributed import Client
@@ -172,8 +171,13 @@ def _backend(scheduler: str | None, local: dict[str, Any]) -> Iterator[int]:
         raise InputError('--scheduler needs Dask. In the checkout, run: pip install ".[dask]"') from error
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {scheduler}.") from error
-    with client, joblib.parallel_config(backend="dask", n_jobs=-1):
-        yield max(1, sum(client.nthreads().values()))
+    # Threads that wait for the cluster. joblib's own Dask backend trains locally if the cluster has one thread.
+    with client:
+        if not (width := sum(client.nthreads().values())):
+            raise InputError(f"The Dask cluster at {scheduler} has no workers.")
+        remote = client.scatter(trainer)
+        with joblib.parallel_config("threading", n_jobs=width):
+            yield (lambda *job: client.submit(_Trainer.__call__, remote, *job, pure=False).result()), width
 
 
 def _group_key(run: Settings) -> str:
