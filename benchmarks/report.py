@@ -167,7 +167,7 @@ def _step(results: Results) -> Iterable[list[str]]:
 
 def _scaling(results: Results) -> Iterable[list[str]]:
     yield ["Method", "7,000 images", "70,000 images", "Growth", "Peak memory"]
-    for method in METHODS:
+    for method in dict.fromkeys(row["key"]["method"] for row in results.rows if row["suite"] == "scaling"):
         small, large = (results.one("scaling", method=method, size=size) for size in (7000, 70_000))
         times = [f"{row['seconds']:.0f} s" for row in (small, large)]
         yield [method.upper(), *times, f"{large['seconds'] / small['seconds']:.2f}×", f"{large['peak_mb']:,} MB"]
@@ -203,7 +203,7 @@ def _product(results: Results) -> Iterable[list[str]]:
             "A map of 3,000 points, against a fresh UMAP": f"{frames['frame']:.3f} s against {frames['fresh']:.2f} s "
             f"(1/{frames['fresh'] / frames['frame']:.0f})",
             "Its trustworthiness, against a fresh UMAP's": f"{frames['trust']:.4f} against {frames['fresh trust']:.4f}",
-            "Median move a frame in a run's last quarter": f"{frames['late move']:.3f} of the map's RMS radius",
+            "Median move in 30 steps, in a run's last quarter": f"{frames['late move']:.3f} of the map's RMS radius",
             "Inspect on 70,000 samples: opening it, slowest view": f"{inspect['opening']:.1f} s, {max(views):.1f} s",
             "Slowest lesson: first picture, finish": (
                 f"{lessons['slowest first picture']:.1f} s, {lessons['slowest finish']:.1f} s"

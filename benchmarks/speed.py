@@ -32,13 +32,8 @@ def cases() -> Iterator[Case]:
             yield Case("time", {"data": data, "method": method}, partial(_fit, data, "--method", method))
         yield Case("time", {"data": data, "method": "clustpy"}, partial(_clustpy, data))
     yield Case("step", {}, _paper_step)
-    for method in METHODS:
-        for size in (7000, 70_000):
-            yield Case(
-                "scaling",
-                {"method": method, "size": size},
-                partial(_fit, "mnist", "--method", method, "--size", str(size)),
-            )
+    for size in (7000, 70_000):
+        yield Case("scaling", {"method": "dcec", "size": size}, partial(_fit, "mnist", "--size", str(size)))
     yield Case("commands", {}, _commands)
 
 

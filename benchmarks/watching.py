@@ -22,7 +22,6 @@ from declab.engine.watching import take_snapshot
 from declab.lessons.experiment import Experiment
 from declab.lessons.files import lesson_files, read_lesson
 from declab.runs.bench import Bench
-from declab.runs.live import STEPS_PER_FRAME
 from declab.runs.workspace import Workspace
 from declab.serving.board import Board
 from declab.serving.lesson_board import LessonBoard
@@ -39,7 +38,7 @@ def _map() -> Result:
     from umap import UMAP
 
     trainer = Trainer(dataset("mnist-test").x, Settings(pretraining="bundled"))
-    codes = [take_snapshot(trainer).z for record in trainer.run() if record.step % STEPS_PER_FRAME == 1]
+    codes = [take_snapshot(trainer).z for record in trainer.run() if record.step % 30 == 1]
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         warm_up()
@@ -106,7 +105,7 @@ def _watched(method: str) -> Result:
         while not run.stop_reason:
             maps += bool(next(updates).get("map"))
         watched, branches = time.perf_counter() - began, []
-        for index in range(5, len(run.history.frames) - 1, 7):
+        for index in range(5, len(run.history.frames) - 1, 3):
             space.show(run)
             run.scrub(index)
             branches.append(timed(lambda: space.change({"noise": 0.2}), lambda: space.run.wait()))

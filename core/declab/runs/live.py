@@ -23,9 +23,13 @@ from declab.runs.pool import Worker
 from declab.runs.record import Outcome, RunRecord
 from declab.runs.rewind import Waypoint, thinned, usable
 
-STEPS_PER_FRAME = 30
 _SECONDS_PER_CHECKPOINT = 0.9  # of training, which a branch may have to repeat
 _SECONDS_PER_FRAME = 0.08  # at least; small tables would otherwise be over before they are seen
+
+
+def usual_steps_per_frame(dataset: Dataset, settings: Settings) -> int:
+    """For four or more frames a second on one core: a step through convolutions takes three times as long."""
+    return 20 if dataset.is_images and settings.method != "dec" else 50
 
 
 class LiveRun:
@@ -43,7 +47,7 @@ class LiveRun:
         self.cursor: int | None = None  # the step that the timeline is scrubbed to
         self.step, self.seconds, self.version = 0, 0.0, 0
         self.inherited_steps, self.is_branch = 0, False
-        self.steps_per_frame = STEPS_PER_FRAME
+        self.steps_per_frame = usual_steps_per_frame(dataset, settings)
         self.playing, self.error = False, ""
         self.seconds_per_step: float | None = None  # by the clock, while playing
         self._pending: dict[str, Any] = {}
@@ -173,7 +177,8 @@ class LiveRun:
         """A new run with other settings, which keeps as much of this one's pretraining as still applies."""
         with self._lock:
             fresh = LiveRun(self.bench, self.dataset, settings, self.wanted)
-            fresh.steps_per_frame = self.steps_per_frame
+            if self.steps_per_frame != usual_steps_per_frame(self.dataset, self.first_settings):  # the user's choice
+                fresh.steps_per_frame = self.steps_per_frame
             frame, first = self.frame, replace(settings, noise=self.first_settings.noise)
             if (
                 not frame
