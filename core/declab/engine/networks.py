@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from declab.engine.layers import Dense, TransposedConvolution
 from declab.engine.recipes import Architecture
 
 Corruption = Callable[[Tensor], Tensor]
@@ -34,11 +35,11 @@ class Autoencoder(nn.Module):
                 ]
                 self.down.append(nn.Conv2d(below[0], above[0], kernel, 2, padding, device="meta"))
                 self.up.append(
-                    nn.ConvTranspose2d(above[0], below[0], kernel, 2, padding, (rest[0], rest[1]), device="meta")
+                    TransposedConvolution(above[0], below[0], kernel, 2, padding, (rest[0], rest[1]), device="meta")
                 )
             else:
-                self.down.append(nn.Linear(math.prod(below), above[0], device="meta"))
-                self.up.append(nn.Linear(above[0], math.prod(below), device="meta"))
+                self.down.append(Dense(math.prod(below), above[0], device="meta"))
+                self.up.append(Dense(above[0], math.prod(below), device="meta"))
         self._initialise(torch.Generator().manual_seed(seed))
 
     def encode_level(self, level: int, x: Tensor) -> Tensor:
