@@ -16,16 +16,25 @@ from declab.engine.settings import METHODS
 
 SEEDS = {"mnist-test": 5, "usps": 5, "mnist": 3, "fashion-mnist": 3}
 UNEQUAL = ("10 digits, sizes 1 to 4", "3 digits, sizes 10:3:1")
-# Shortened to minutes on one core: (share of the published schedule, limit on clustering steps).
-PAPER = {"dec": (0.1, 8000), "dcec": (1.0, 4000), "depict": (0.01, 2000)}
+# (data, method, share of the published schedule, limit on clustering steps, the start if it is not k-means).
+PAPER = (
+    ("mnist-test", "dec", 0.1, 8000, None),
+    ("mnist-test", "dec", 1.0, 20_000, None),
+    ("mnist-test", "dcec", 1.0, 4000, None),
+    ("mnist-test", "depict", 0.01, 2000, None),
+    ("mnist-test", "depict", 0.04, 2000, "graph"),
+    ("usps", "dec", 0.1, 8000, None),
+    ("usps", "dcec", 1.0, 4000, None),
+    ("usps", "depict", 0.01, 2000, None),
+    ("usps", "depict", 0.01, 2000, "graph"),
+    ("usps", "depict", 0.04, 2000, "graph"),
+)
 
 
 def cases() -> Iterator[Case]:
-    for data in ("usps", "mnist-test"):
-        for method, (schedule, steps) in PAPER.items():
-            yield _case("paper", data, method=method, recipe="paper", schedule=schedule, max_steps=steps)
-    schedule, steps = PAPER["depict"]
-    yield _case("paper", "usps", method="depict", recipe="paper", schedule=schedule, max_steps=steps, start="graph")
+    for data, method, schedule, steps, start in PAPER:
+        chosen = {"start": start} if start else {}
+        yield _case("paper", data, method=method, recipe="paper", schedule=schedule, max_steps=steps, **chosen)
     for data, seeds in SEEDS.items():
         yield from (_case("fast", data, method=method, seed=seed) for seed in range(seeds) for method in METHODS)
     for data in OTHER_IMAGES:
@@ -41,6 +50,7 @@ def cases() -> Iterator[Case]:
     for seed in range(3):
         for left_out in ({"augment": False}, {"start": "kmeans"}, {"augment": False, "start": "kmeans"}):
             yield _case("ablation", "usps", method="dcec", seed=seed, **left_out)
+        yield _case("anchor", "fashion-mnist", method="dcec", seed=seed, anchor=False)
         for frozen in (False, True):
             yield _case("frozen", "usps", method="dec", seed=seed, start="kmeans", frozen=frozen)
 

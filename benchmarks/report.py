@@ -6,7 +6,7 @@ from statistics import median
 from string import Template
 from typing import Any
 
-from benchmarks.accuracy import PAPER, SEEDS, UNEQUAL
+from benchmarks.accuracy import SEEDS, UNEQUAL
 from benchmarks.datasets import OTHER_IMAGES, TABLES
 from benchmarks.results import Result
 from declab.analysis.scores import PUBLISHED
@@ -132,7 +132,7 @@ def _paper(results: Results) -> Iterable[list[str]]:
     ]
     for row in sorted(
         (row for row in results.rows if row["suite"] == "paper"),
-        key=lambda row: (row["key"]["data"], list(PAPER).index(row["key"]["method"])),
+        key=lambda row: (row["key"]["data"], METHODS.index(row["key"]["method"]), row["key"]["schedule"]),
     ):
         key = row["key"]
         title = key["method"].upper() + ", graph start" * ("start" in key)

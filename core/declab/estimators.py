@@ -40,6 +40,7 @@ class _DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     start: str | None = DEFAULTS["start"]
     augment: bool = DEFAULTS["augment"]
     any_orientation: bool = DEFAULTS["any_orientation"]
+    anchor: bool = DEFAULTS["anchor"]
     recipe: str = DEFAULTS["recipe"]
     schedule: float = DEFAULTS["schedule"]
     pretraining: str = DEFAULTS["pretraining"]

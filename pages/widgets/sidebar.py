@@ -22,6 +22,7 @@ _ADVANCED = (
     "start",
     "augment",
     "any_orientation",
+    "anchor",
     "frozen",
     "recipe",
     "schedule",

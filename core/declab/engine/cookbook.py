@@ -58,23 +58,24 @@ def _fast(data_shape: tuple[int, ...], settings: Settings) -> Recipe:
 def _fast_images(data_shape: tuple[int, ...], settings: Settings) -> Recipe:
     size = min(7.0, max(0.25, data_shape[0] / 10_000))
     dense = settings.method == "dec"
-    pretraining, clustering = (
-        _round((2500 if dense else 2000) * size**0.2),
-        _round((5500 if dense else 2500) * size**0.5),
-    )
+    pretraining = _round((1000 if dense else 800) * size**0.2)
+    clustering = _round((2200 if dense else 1500) * size ** (1 / 3))
+    batch_size = 256 if dense else 128  # a dense step is so cheap that Muon's share would otherwise dominate
     stages = (
-        Stage("autoencoder", pretraining, 3e-3, "cycle", batch_size=128 if dense else 64),
+        Stage("autoencoder", pretraining, 4e-3, "cycle", batch_size=batch_size),
         START,
-        Stage("warm-up", 200, 2e-3, "cycle", decoded=16),
-        Stage("clustering", clustering, 2e-3 if dense else 4e-3, "cosine", decoded=16, focus=0.0 if dense else 0.3),
+        Stage("warm-up", 200, 1e-3, "cycle", decoded=16),
+        Stage("clustering", clustering, 3e-3, "cosine", batch_size=batch_size, decoded=16, focus=0.2),
     )
     return Recipe(
-        Architecture((), (512, 512, 256), 16)
+        Architecture((), (256, 256, 128), 16)
         if dense
         else Architecture(((16, 4, 1), (32, 4, 1), (64, 3, 1)), (128,), 16),
         stages,
         noise=0.1 if dense else 0.05,
         refresh_interval=_round(clustering / 20),
+        optimiser="muon",
+        anchored=settings.start != "kmeans",
         augment=settings.augment,
         bend=0.04 if dense else 0.0,  # a dense network has no tolerance of small shifts built in
     )

@@ -77,9 +77,10 @@ class Recipe:
     noise: float
     refresh_interval: int
     target: str = "sharpened"
-    optimiser: Literal["adam", "sgd"] = "adam"
+    optimiser: Literal["adam", "sgd", "muon"] = "adam"
     scaling: Literal["background", "unit power", "as is", "signed"] = "background"
     start: str = "kmeans"
     gamma: float = 0.1
     augment: bool = False
+    anchored: bool = False  # with the graph start; k-means is too often wrong to be held to
     bend: float = 0.0  # the reach of a smooth distortion on top of the affine map

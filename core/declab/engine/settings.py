@@ -84,6 +84,10 @@ class Settings:
         False, "Any orientation", "The images have no up or down, like cells: augment with any turn or mirroring.",
         bool, fast_only=True,
     )  # fmt: skip
+    anchor: bool = _setting(
+        True, "Anchor", "On images with the graph start: pull back samples that drift from deep inside a cluster.",
+        bool, affects="live", fast_only=True,
+    )  # fmt: skip
     frozen: bool = _setting(
         False, "Frozen encoder", "After pretraining, move only the centroids.",
         bool, affects="start", methods=("dec",), why_not="This ablation belongs to DEC.",
@@ -118,7 +122,7 @@ class Settings:
         if self.method not in spec.methods:
             return spec.why_not
         if spec.fast_only and self.recipe != "fast":
-            return "The paper recipe does not augment."
+            return "Only the fast recipe has this."
         return ""
 
     def non_default(self) -> dict[str, Any]:

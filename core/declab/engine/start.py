@@ -53,7 +53,7 @@ def _start(
 def kmeans(points: NDArray[Any], k: int, seed: int, restarts: int = 20) -> Labels:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct points than clusters
-        model = KMeans(k, n_init=restarts, random_state=seed).fit(points[_subset(len(points), seed)])
+        model = KMeans(k, n_init=restarts, random_state=seed).fit(points[searched_samples(len(points), seed)])
     return np.asarray(model.predict(points), dtype=np.int64)
 
 
@@ -67,7 +67,7 @@ def graph_clusters(
     """
     if not 1 < k < len(points):
         return kmeans(points, k, seed, restarts=1)
-    subset = _subset(len(points), seed)
+    subset = searched_samples(len(points), seed)
     graph = neighbour_graph(points[subset], int(np.clip(len(subset) / k / 5, 2, 10)))
     candidates = [kmeans(points[subset], k, seed, restarts=1)]
     for attempt, resolution in enumerate(_RESOLUTIONS):
@@ -118,5 +118,5 @@ def _merge(graph: sparse.csr_matrix, communities: Labels, k: int, power: float |
     return np.asarray(group[communities], dtype=np.int64)
 
 
-def _subset(n: int, seed: int) -> NDArray[np.int64]:
+def searched_samples(n: int, seed: int) -> NDArray[np.int64]:
     return np.arange(n) if n <= _MOST_SAMPLES else np.random.default_rng(seed).permutation(n)[:_MOST_SAMPLES]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
+from declab.engine.anchor import anchor_loss, firm_samples, is_drifting
 from declab.engine.augment import warp
 from declab.engine.checkpoints import Checkpoint, bundled_checkpoint
 from declab.engine.cookbook import recipe_for, resolved
@@ -60,6 +61,8 @@ class Trainer:
         self.start_labels: Tensor | None = None
         self.kmeans_labels: Tensor | None = None  # the autoencoder + k-means baseline
         self.pretrained_z: Tensor | None = None
+        self.firm: Tensor | None = None  # which samples lay deep inside the start's clusters
+        self.has_drifted = False
         self._bf16 = has_bf16(self.device)
         self._encoded: tuple[int, Tensor] | None = None
         self._doubtful: tuple[Tensor, Tensor] | None = None  # a P, and its least confident samples
@@ -187,7 +190,7 @@ class Trainer:
         frozen = self.settings.frozen and not self.settings.why_not("frozen") and self.stage.phase != "pretraining"
         self.model.autoencoder.requires_grad_(not frozen)
         trained: dict[str, Tensor] = {name: p for name, p in self.model.named_parameters() if p.requires_grad}
-        self._optimiser = Optimiser(self.recipe.optimiser, trained)
+        self._optimiser = Optimiser(self.recipe.optimiser, trained, torch.bfloat16 if self._bf16 else torch.float32)
 
     def _precision(self) -> torch.autocast:
         return torch.autocast("cpu", torch.bfloat16, enabled=self._bf16)
@@ -212,8 +215,11 @@ class Trainer:
             decodes = stage.task == "autoencoder" or self.model.keeps_decoder
             terms = self.model.reconstruction_terms(clean[: stage.decoded], z[: stage.decoded]) if decodes else {}
         if self.p is not None:
-            name = "KL" if stage.task == "clustering" else "warm-up"
-            terms[name] = kl_divergence_from_log(self.p[batch], self.model.log_q(z, self.settings))
+            log_q = self.model.log_q(z, self.settings)
+            terms["KL" if stage.task == "clustering" else "warm-up"] = kl_divergence_from_log(self.p[batch], log_q)
+            if self.has_drifted and self.settings.anchor:
+                assert self.start_labels is not None and self.firm is not None
+                terms["anchor"] = anchor_loss(log_q, self.start_labels[batch], self.firm[batch])
         return terms
 
     def _start(self) -> dict[str, float]:
@@ -225,6 +231,8 @@ class Trainer:
         self.pretrained_z = z
         self.kmeans_labels = torch.tensor(start.kmeans_labels, device=self.device)
         self.start_labels = self.labels = torch.tensor(start.labels, device=self.device)
+        if self.recipe.anchored:
+            self.firm = torch.tensor(firm_samples(z.cpu().numpy(), start.labels, self.settings.seed), device=self.device)
         self.p = F.one_hot(self.labels, self.settings.n_clusters).float()
         self.model.initialise_head(self.p.T @ z / self.p.sum(dim=0).clamp_min(1)[:, None])
         return {}
@@ -258,9 +266,10 @@ class Trainer:
         if not q.isfinite().all():
             self.stop_reason = "divergence"
             return math.nan
-        assert self.labels is not None
+        assert self.labels is not None and self.start_labels is not None
         previous, self.labels = self.labels, q.argmax(dim=1)
         self.p, self.since_refresh = self.model.target(q, self.settings), 0
+        self.has_drifted |= self.firm is not None and is_drifting(self.labels, self.start_labels, self.firm)
         return float((self.labels != previous).float().mean())
 
     def _collapsed(self) -> bool:
@@ -270,5 +279,5 @@ class Trainer:
         return self.settings.n_clusters > 1 and (now == 1 or now >= _COLLAPSED_SHARE > first)
 
 
-_POSITION = ("step_count", "stage_index", "stage_step", "since_refresh", "stop_reason")
-_TENSORS = ("p", "labels", "start_labels", "kmeans_labels", "pretrained_z")
+_POSITION = ("step_count", "stage_index", "stage_step", "since_refresh", "stop_reason", "has_drifted")
+_TENSORS = ("p", "labels", "start_labels", "kmeans_labels", "pretrained_z", "firm")

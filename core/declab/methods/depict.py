@@ -37,8 +37,9 @@ class Depict(Method):
         with torch.no_grad():
             clean = self.autoencoder.encode(x)
         decoded = self.autoencoder.decode(z)
-        errors = [F.mse_loss(ours.float(), theirs.float()) for ours, theirs in zip(decoded[:-1], clean, strict=False)]
-        return {"reconstruction": errors[0], "hidden layers": sum(errors[1:], z.new_zeros(()))}
+        # Not mse_loss, for which autocast would first copy these large maps to fp32.
+        hidden = [(ours - theirs).square().mean() for ours, theirs in zip(decoded[1:-1], clean[1:-1], strict=True)]
+        return {"reconstruction": F.mse_loss(decoded[0].float(), x), "hidden layers": sum(hidden, z.new_zeros(()))}
 
     def weight(self, term: str, settings: Settings) -> float:
         return _HIDDEN_WEIGHT if term == "hidden layers" else 1.0

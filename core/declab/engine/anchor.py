@@ -1,0 +1,38 @@
+"""A brake on self-training's drift.
+
+Where clusters overlap, a network that learns from its own guesses lets whole regions slide from one cluster into
+another. Moving borders is the method's job; losing samples from deep inside the start's clusters is the sign of drift.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+from torch import Tensor
+
+from declab.engine.neighbours import neighbour_index
+from declab.engine.start import searched_samples
+from declab.memo import memoised
+
+_NEIGHBOURS = 10
+_MOST_STRAYS = 0.02  # of the firm samples; on digits, less than half as many ever leave
+_WEIGHT = 3.0  # enough to outpull KL(P‖Q), which holds a stray in its new cluster
+
+
+@memoised
+def firm_samples(z: NDArray[Any], labels: NDArray[Any], seed: int) -> NDArray[np.bool_]:
+    """Those whose nearest neighbours all share their cluster."""
+    known = searched_samples(len(z), seed)
+    with threadpool_limits(1):
+        nearest = neighbour_index(z[known], _NEIGHBOURS).kneighbors(z, return_distance=False)
+    return np.asarray((labels[known][nearest] == labels[:, None]).all(axis=1))
+
+
+def is_drifting(labels: Tensor, start_labels: Tensor, firm: Tensor) -> bool:
+    return bool(((labels != start_labels) & firm).sum() > _MOST_STRAYS * firm.sum())
+
+
+def anchor_loss(log_q: Tensor, start_labels: Tensor, firm: Tensor) -> Tensor:
+    """The cross-entropy of a batch's firm samples to their first clusters."""
+    return -_WEIGHT * (log_q.gather(1, start_labels[:, None])[:, 0] * firm).mean()
