@@ -3,11 +3,12 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import accuracy, classroom, dashboard, loading, report, results, speed, watching
+from benchmarks import accuracy, classroom, dashboard, interfaces, loading, report, results, speed, watching
 
 
 def main() -> None:
-    cases = [case for module in (accuracy, speed, loading, watching, dashboard, classroom) for case in module.cases()]
+    modules = (accuracy, speed, loading, watching, dashboard, classroom, interfaces)
+    cases = [case for module in modules for case in module.cases()]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "suites", nargs="*", help=f"of {', '.join(dict.fromkeys(case.suite for case in cases))}; default: all"

@@ -8,6 +8,7 @@ from typing import Any
 
 from benchmarks.accuracy import SEEDS, UNEQUAL
 from benchmarks.datasets import OTHER_IMAGES, TABLES
+from benchmarks.interfaces import FEATURES, SIZES
 from benchmarks.results import Result
 from declab.analysis.scores import PUBLISHED
 from declab.engine.settings import METHODS
@@ -110,6 +111,10 @@ def _ablation(results: Results) -> Iterable[list[str]]:
         "DEC, k-means start": results.all("frozen", **dec, frozen=False),
         "DEC, k-means start, frozen encoder": results.all("frozen", **dec, frozen=True),
     }
+    variants |= {
+        "DCEC on fashion-mnist": results.all("fast", data="fashion-mnist", method="dcec"),
+        "The same, no anchor": results.all("anchor", data="fashion-mnist", method="dcec", anchor=False),
+    }
     for title, rows in variants.items():
         accs = [row["acc"] for row in rows]
         yield [
@@ -180,6 +185,15 @@ def _watching(results: Results) -> Iterable[list[str]]:
         times = [f"{row[name]:.1f} s" for name in ("unwatched", "watched")]
         rest = [f"{row['frames_per_second']:.1f}", f"{row['slowest branch']:.1f} s"]
         yield [method.upper(), *times, f"{row['watched'] / row['unwatched']:.2f}×", *rest]
+
+
+def _interfaces(results: Results) -> Iterable[list[str]]:
+    names = ("Python", "Command line", "Page")
+    yield ["Feature", *names]
+    pairs = [[results.one("interfaces", interface=name, n=n) for n in SIZES] for name in names]
+    for feature in FEATURES:
+        times = (" → ".join(f"{row[feature]:.1f}" for row in pair if feature in row) for pair in pairs)
+        yield [feature, *times]
 
 
 def _product(results: Results) -> Iterable[list[str]]:

@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import median
 from unittest.mock import patch
@@ -32,8 +33,9 @@ def cases() -> Iterator[Case]:
             yield Case("time", {"data": data, "method": method}, partial(_fit, data, "--method", method))
         yield Case("time", {"data": data, "method": "clustpy"}, partial(_clustpy, data))
     yield Case("step", {}, _paper_step)
-    for size in (7000, 70_000):
-        yield Case("scaling", {"method": "dcec", "size": size}, partial(_fit, "mnist", "--size", str(size)))
+    for method, size in product(METHODS, (7000, 70_000)):
+        measure = partial(_fit, "mnist", "--method", method, "--size", str(size))
+        yield Case("scaling", {"method": method, "size": size}, measure)
     yield Case("commands", {}, _commands)
 
 

@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 from sklearn.datasets import load_digits, load_iris
 
+from declab import defensible_ks, open_run, scan_k
 from declab.cli import main
 
 
@@ -42,6 +43,19 @@ def test_fit_then_predict_on_images_without_labels():
     assert "acc" not in json.loads(Path("run/metrics.json").read_text())
     assert main(["predict", "run", "cells", "--out", "out.csv"]) == 0
     assert Path("out.csv").read_text() == Path("run/assignments.csv").read_text()
+
+
+def test_judge_and_scan_a_saved_run(capsys):
+    y = np.arange(150) % 3
+    np.save("blobs.npy", np.random.default_rng(0).normal(size=(150, 6)) + 8 * np.eye(6)[y])
+    assert main(["fit", "blobs.npy", "--out", "run", "-k", "3", "--schedule", "0.3"]) == 0
+    assert main(["judge", "run"]) == main(["scan", "run", "-k", "2", "5"]) == 0
+    printed = capsys.readouterr().out
+    assert "Supported." in printed
+    assert "strongest at K = 3" in printed
+    assert defensible_ks(scan_k(open_run("run"), 2, 4)) == [3]
+    assert main(["scan", "run", "-k", "5", "2"]) == 2
+    assert "must rise" in capsys.readouterr().err
 
 
 def test_sweep():

@@ -4,12 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from declab.analysis.verdict import defensible_ks
     from declab.data.loading import load_dataset
     from declab.engine.settings import Change, Settings
     from declab.engine.trainer import Trainer
     from declab.errors import InputError
     from declab.estimators import DCEC, DEC, DEPICT
     from declab.runs.fitting import fit
+    from declab.runs.judging import judge, scan_k
     from declab.runs.storage import open_run, save_run
 
 __all__ = [
@@ -20,20 +22,25 @@ __all__ = [
     "InputError",
     "Settings",
     "Trainer",
+    "defensible_ks",
     "fit",
+    "judge",
     "load_dataset",
     "open_run",
     "save_run",
+    "scan_k",
 ]
 
 # Imported on first use, so that `declab --help` and the server do not wait for torch.
 _HOMES = {
+    "analysis.verdict": ("defensible_ks",),
     "data.loading": ("load_dataset",),
     "engine.settings": ("Change", "Settings"),
     "engine.trainer": ("Trainer",),
     "errors": ("InputError",),
     "estimators": ("DCEC", "DEC", "DEPICT"),
     "runs.fitting": ("fit",),
+    "runs.judging": ("judge", "scan_k"),
     "runs.storage": ("open_run", "save_run"),
 }
 

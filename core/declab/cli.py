@@ -56,7 +56,7 @@ def _parser() -> _Parser:
     fit.add_argument("--overwrite", action="store_true", help="replace a run that is already there")
 
     predict = commands.add_parser("predict", help="assign new samples to a saved run's clusters")
-    predict.add_argument("run", metavar="RUN", type=Path, help="a saved run's folder or ZIP")
+    _add_run(predict)
     predict.add_argument("data", metavar="DATA", help=_DATA)
     _add_output_file(predict, "FILE.csv")
 
@@ -69,9 +69,19 @@ def _parser() -> _Parser:
     sweep.add_argument("--scheduler", metavar="ADDRESS", help="send the runs to this Dask scheduler")
 
     replay = commands.add_parser("replay", help="write a saved run as one HTML file that plays offline")
-    replay.add_argument("run", metavar="RUN", type=Path, help="a saved run's folder or ZIP")
+    _add_run(replay)
     _add_output_file(replay, "FILE.html")
+
+    _add_run(commands.add_parser("judge", help="say whether a saved run's clusters are real"))
+
+    scan = commands.add_parser("scan", help="weigh the evidence for each number of clusters")
+    _add_run(scan)
+    scan.add_argument("-k", type=int, nargs=2, default=(2, 15), metavar=("LOW", "HIGH"), help="(default: 2 15)")
     return parser
+
+
+def _add_run(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", type=Path, help="a saved run's folder or ZIP")
 
 
 def _add_output_file(parser: argparse.ArgumentParser, name: str) -> None:

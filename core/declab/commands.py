@@ -7,14 +7,16 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
+from declab.analysis.verdict import advice, defensible_ks
 from declab.data.dataset import Dataset
 from declab.data.loading import load_dataset
 from declab.engine.settings import SPECS, Settings, parse
 from declab.errors import InputError
 from declab.runs import sweep as sweeps
 from declab.runs.export import as_csv, assignment_table
+from declab.runs.placing import check_destination, write_whole
 from declab.runs.record import RunRecord, stop_message
-from declab.runs.storage import check_destination, open_model, open_run, save_run, write_whole
+from declab.runs.storage import open_model, open_run, save_run
 from declab.runs.tasks import Progress, Work, finish
 
 T = TypeVar("T")
@@ -80,6 +82,31 @@ def replay(arguments: Namespace) -> int:
     from declab.runs.replay import replay_html
 
     return _write(arguments.out, _with_bar(replay_html(record)))
+
+
+def judge(arguments: Namespace) -> int:
+    record = open_run(arguments.run)
+    from declab.runs.judging import judging
+
+    found = _with_bar(judging(record))
+    print(
+        f"{found.verdict.capitalize()}. {found.explanation}\n"
+        f"Agreement (ARI) with other seeds: {found.seed_agreement:.2f}; with k-means: {found.kmeans_agreement:.2f}\n"
+        f"Neighbours parted: {found.crossing:.1%}; in a single Gaussian: {found.null_crossing:.1%}"
+    )
+    return 0
+
+
+def scan(arguments: Namespace) -> int:
+    record = open_run(arguments.run)
+    from declab.runs.judging import scanning
+
+    rows = _with_bar(scanning(record, *arguments.k))
+    print("  K  modularity  cleaner  stability  evidence")
+    for row in rows:
+        print(f"{row.k:3}{row.modularity:12.3f}{row.cleaner:9.3f}{row.stability:11.3f}{row.gain:10.3f}")
+    print(advice(defensible_ks(rows)))
+    return 0
 
 
 def _settings(arguments: Namespace) -> Settings:

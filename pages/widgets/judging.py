@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from declab.analysis.verdict import REPEATABLE, SEPARATED, Evidence, defensible_ks
-from declab.engine.settings import MAX_CLUSTERS
+from declab.analysis.verdict import REPEATABLE, SEPARATED, Evidence, advice, defensible_ks, largest_k
 from declab.figures import charts
 from pages.widgets.live import show_figure, show_task
 from pages.widgets.selection import Subject
@@ -30,7 +29,7 @@ def verdict(subject: Subject) -> None:
 
 def which_k(subject: Subject) -> None:
     space, run = subject.space, subject.run
-    most = min(MAX_CLUSTERS, len(run.dataset) // 2)
+    most = largest_k(len(run.dataset))
     if most < 3:
         st.info("There are too few samples to compare values of K.")
         return
@@ -48,11 +47,8 @@ def which_k(subject: Subject) -> None:
     show_task(task, "scan")
     if not (task and task.result):
         return
-    if ks := defensible_ks(task.result):
-        others = f" It is about as strong at {', '.join(map(str, sorted(ks[1:])))}." * (len(ks) > 1)
-        st.success(f"The evidence is strongest at **K = {ks[0]}**.{others}")
-    else:
-        st.warning("No K in this range is cut much more cleanly than one featureless cloud would be.")
+    ks = defensible_ks(task.result)
+    (st.success if ks else st.warning)(advice(ks))
     show_figure(charts.k_scan(task.result, ks), 340, "scan")
     st.caption(
         "Evidence is the product of the three lines: how much of the input's neighbour graph the clusters "

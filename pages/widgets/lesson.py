@@ -16,7 +16,7 @@ def show_lesson(lesson: Lesson) -> None:
         if space.experiment:
             space.experiment.pause()
         space.experiment = Experiment(lesson, space)
-    experiment: Experiment = space.experiment
+    experiment = space.experiment
     board = board_for("lesson", experiment, lambda: LessonBoard(experiment))
     state, finished = board.state(), experiment.finished
     left, right = st.columns([5, 9], gap="medium")

@@ -17,6 +17,7 @@ from declab.serving.launch import is_loopback
 from declab.serving.routes import COOKIE
 
 T = TypeVar("T")
+_STYLES = "".join((ASSETS / name).read_text("utf-8") for name in ("page.css", "board.css"))
 
 
 def is_local() -> bool:
@@ -25,7 +26,7 @@ def is_local() -> bool:
 
 def style_page() -> None:
     st.logo(str(ASSETS / "logo.svg"), size="large")
-    st.html(f"<style>{(ASSETS / 'page.css').read_text('utf-8')}{(ASSETS / 'board.css').read_text('utf-8')}</style>")
+    st.html(f"<style>{_STYLES}</style>")
 
 
 def visitor() -> Workspace:

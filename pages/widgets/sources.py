@@ -3,6 +3,7 @@
 import os
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -77,12 +78,15 @@ def _path_field(label: str) -> Path | None:
 def _own_data(key: Hashable, source: Path, metadata: Path | None) -> Dataset:
     options: dict[str, Any] = {"metadata": metadata}
     is_table = source.suffix.lower() in sheets.SUFFIXES and os.path.isfile(source)  # noqa: PTH113 (never raises)
+
+    @cache  # for this run of the page only: a large table is too big to keep
+    def table() -> sheets.Table:
+        with naming(source):
+            return read_table_file(source)
+
     with st.spinner("Reading…"):
         if is_table:
-            with naming(source):
-                options["roles"] = _role_choices(
-                    remembered("roles", key, lambda: column_roles(read_table_file(source).cells))
-                )
+            options["roles"] = _role_choices(remembered("roles", key, lambda: column_roles(table().cells)))
         else:
             size = st.select_slider(
                 "Longer side of the images, at most",
@@ -91,7 +95,9 @@ def _own_data(key: Hashable, source: Path, metadata: Path | None) -> Dataset:
                 help="Larger shows the network more detail, and trains more slowly.",
             )
             options["image_size"] = None if size == limits.IMAGE_SIZE else size
-        dataset = remembered("loaded", (key, repr(options)), lambda: load_dataset(source, **options))
+        dataset = remembered(
+            "loaded", (key, repr(options)), lambda: load_dataset(source, table=table() if is_table else None, **options)
+        )
     columns = list(dataset.metadata)
     if is_table or not columns:
         return dataset

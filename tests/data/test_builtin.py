@@ -18,10 +18,15 @@ def test_the_default_set_is_bundled_and_can_be_cut():
     assert (len(cut), cut.classes[1]) == (50, ["3", "8"])
 
 
-def test_usps_loads_through_torchvision(tmp_path):
+def test_usps_loads_through_torchvision_then_from_a_copy_unless_that_is_cut_short(tmp_path):
     for name, label in (("usps.bz2", 1), ("usps.t.bz2", 2)):
         line = f"{label} " + " ".join(f"{i + 1}:{(i * label) % 2 * 2 - 1}" for i in range(256)) + "\n"
         (tmp_path / name).write_bytes(bz2.compress(line.encode()))
+    assert load_dataset("usps").classes[1] == ["0", "1"]
+    copy = tmp_path / "USPS.npz"
+    copy.write_bytes(copy.read_bytes()[:-9])
+    assert load_dataset("usps").classes[1] == ["0", "1"]
+    (tmp_path / "usps.bz2").write_bytes(b"")
     assert load_dataset("usps").classes[1] == ["0", "1"]
 
 

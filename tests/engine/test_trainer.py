@@ -86,7 +86,7 @@ OTHER_VALUES = {
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_control_changes_the_run_exactly_where_it_applies(digits, method):
-    assert set(OTHER_VALUES) == set(SPECS) - {"method", "recipe"}
+    assert set(OTHER_VALUES) == set(SPECS) - {"method", "recipe", "anchor"}  # the anchor acts only on a run that drifts
     settings = replace(BRIEF, method=method, learning_rate=1e-5, schedule=0.04)
     plain = trained(digits.x, settings)
     assert plain.stop_reason == "step limit"

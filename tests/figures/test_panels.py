@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import plotly.graph_objects as go
@@ -9,6 +10,7 @@ from declab.analysis.projection import pca_layout, with_layout
 from declab.figures import panels
 from declab.figures.assignments import telling_samples
 from declab.figures.galleries import gallery
+from declab.figures.latent import latent_map
 from declab.figures.style import to_json
 
 
@@ -23,6 +25,14 @@ def test_the_map_is_a_valid_plotly_figure(record, colouring):
     figure = go.Figure(panels.map_panel(view_of(record, colouring=colouring))["figure"])
     assert len(figure.data[0].x) == len(record.dataset)
     assert [note.text.strip() for note in figure.layout.annotations[:4]] == ["0", "1", "2", "3"]
+
+
+def test_class_names_do_not_cover_each_other_on_an_untrained_map(record):
+    xy = np.random.default_rng(0).normal(size=(300, 2))
+    frame = with_layout(record.outcome.history.frames[0], xy)
+    notes = latent_map([frame], "label", (np.arange(300) % 10, list("0123456789")))["layout"]["annotations"]
+    assert len(notes) == 10
+    assert all(abs(a["x"] - b["x"]) > 0.2 or abs(a["y"] - b["y"]) > 0.09 for a, b in combinations(notes, 2))
 
 
 def test_the_bars_hold_the_rows_of_q_and_p(record):

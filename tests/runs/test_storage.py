@@ -1,7 +1,6 @@
 import errno
 import io
 import json
-import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,10 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from declab import InputError, Settings, Trainer, open_run, save_run
-from declab.engine.cookbook import recipe_for
+from declab import InputError, Trainer, open_run, save_run
+from declab.engine import cookbook
 from declab.engine.predictor import Predictor
-from declab.engine.settings import METHODS
+from declab.engine.recipes import Architecture
 from declab.runs import storage
 from declab.runs.export import as_csv, assignment_table
 
@@ -55,13 +54,23 @@ def test_a_version_1_run_opens_predicts_and_trains_on():
     assert "KL" in trainer.step().losses
 
 
-def test_the_recipes_are_those_that_format_1_runs_were_made_with():
-    """Runs name their recipe, so changing one needs a migration from the `recipe` that they also store."""
-    shapes = [(150, 4), (100_000, 300), (500, 1, 16, 16), (70_000, 3, 28, 32)]
-    chosen = [Settings(method=method, recipe=recipe) for method in METHODS for recipe in ("fast", "paper")]
-    recipes = [recipe_for(shape, settings) for shape in shapes for settings in chosen]
-    text = repr([(recipe.architecture, [(stage.task, stage.steps) for stage in recipe.stages]) for recipe in recipes])
-    assert zlib.crc32(text.encode()) == 2826522691
+def test_a_run_keeps_its_recipe_when_the_cookbook_changes(record, tmp_path, monkeypatch, space):
+    save_run(record, tmp_path / "run")
+    today = cookbook._fast
+    other = Architecture((), (8,), 3)
+    monkeypatch.setattr(cookbook, "_fast", lambda *given: replace(today(*given), architecture=other, noise=0.5))
+    checkpoint, chosen, _, _ = storage.open_model(tmp_path / "run")
+    q = Predictor(checkpoint, chosen, record.dataset.x.shape[1:]).assign(record.dataset.x)[1]
+    np.testing.assert_array_equal(q, record.outcome.q)
+    save_run(open_run(tmp_path / "run"), tmp_path / "again")
+    again = open_run(tmp_path / "again")
+    trainer = Trainer(again.dataset.x, again.settings)
+    trainer.restore(again.outcome.pretrained)
+    list(trainer.run())
+    np.testing.assert_equal(trainer.checkpoint().arrays, record.outcome.checkpoint.arrays)
+    assert space.open(again).settings.with_values({"alpha": 2}).stored_recipe
+    space.change({"n_clusters": 3})
+    assert (space.run.step, space.run.settings.stored_recipe) == (0, None)
 
 
 def test_nothing_is_overwritten_unasked(record, tmp_path):
@@ -82,10 +91,14 @@ def test_saving_into_the_working_directory(record, tmp_path, monkeypatch):
     check_same(record, open_run(Path.cwd()))
 
 
-def test_markup_in_a_saved_run_is_refused(record, tmp_path):
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [('"stage": "clustering"', '"stage": "<b>"'), ('"task": "warm-up"', '"task": "<b>"'), ("[128]", "[999999999]")],
+)
+def test_markup_or_a_huge_network_in_a_saved_run_is_refused(record, tmp_path, old, new):
     save_run(record, tmp_path / "run")
     manifest = tmp_path / "run/run.json"
-    manifest.write_text(manifest.read_text().replace('"stage": "clustering"', '"stage": "<b>"'))
+    manifest.write_text(manifest.read_text().replace(old, new))
     with pytest.raises(InputError, match="damaged"):
         open_run(tmp_path / "run")
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from declab.engine.settings import MAX_CLUSTERS
+
 SEPARATED, BARELY_SEPARATED = 0.6, 0.8  # crossing links, as a share of the Gaussian's
 REPEATABLE, BARELY_REPEATABLE = 0.55, 0.2  # ARI between seeds
 _PLATEAU = 0.95
@@ -67,3 +69,15 @@ def defensible_ks(scan: Sequence[KEvidence]) -> list[int]:
     separated = [row for row in scan if row.crossing <= SEPARATED * row.null_crossing and row.gain > 0]
     plateau = [row for row in separated if row.gain >= _PLATEAU * max(other.gain for other in separated)]
     return [row.k for row in sorted(plateau, key=lambda row: (-round(row.cleaner * row.stability, 2), -row.gain))]
+
+
+def advice(ks: Sequence[int]) -> str:
+    """`defensible_ks` in words."""
+    if not ks:
+        return "No K in this range is cut much more cleanly than one featureless cloud would be."
+    others = f" It is about as strong at {', '.join(map(str, sorted(ks[1:])))}." * (len(ks) > 1)
+    return f"The evidence is strongest at K = {ks[0]}.{others}"
+
+
+def largest_k(samples: int) -> int:
+    return min(MAX_CLUSTERS, samples // 2)

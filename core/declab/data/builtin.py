@@ -1,9 +1,11 @@
 """The data sets that have a name."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from http.client import HTTPException
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +31,17 @@ def _digits() -> Labelled:
 
 
 def _downloaded(kind: str, files: str, subfolder: str) -> Labelled:
+    """Keeps a copy as arrays: importing torchvision and parsing its files takes seconds."""
+    copy = download_folder() / f"{kind}.npz"
+    with suppress(OSError, EOFError, ValueError, BadZipFile), copy.open("rb") as file, np.load(file) as stored:
+        return stored["x"], stored["y"]
+    x, y = _through_torchvision(kind, files, subfolder)
+    with suppress(OSError):  # a read-only folder only costs time
+        np.savez(copy, x=x, y=y)
+    return x, y
+
+
+def _through_torchvision(kind: str, files: str, subfolder: str) -> tuple[NDArray[Any], NDArray[Any]]:
     from torchvision import datasets
 
     folder = download_folder()

@@ -27,11 +27,13 @@ def load_dataset(
     classes: Sequence[str] = (),
     size: int | None = None,
     like: Preparation | None = None,
+    table: sheets.Table | None = None,
 ) -> Dataset:
     """Reads a built-in set, a table, an array file, or a folder or ZIP of images.
 
     `roles` maps a table's columns to feature, id, label or metadata. `metadata` is a table to join to images.
     `classes` and `size` cut the set down. `like` applies an earlier set's preparation, for predictions.
+    `table` is the source's content, if the caller has read it already.
     """
     path = typed_path(source)
     if image_size is not None and image_size not in limits.IMAGE_SIZES:
@@ -54,7 +56,7 @@ def load_dataset(
             dataset = arrays.array_dataset(*arrays.read_arrays(path), image_size, like)
         else:
             chosen = {**(roles or {}), **({label_column: "label"} if label_column else {})}
-            dataset = table_dataset(read_table_file(path), chosen, like)
+            dataset = table_dataset(table or read_table_file(path), chosen, like)
     if metadata is not None:
         with naming(table_path := typed_path(metadata)):
             dataset = join_metadata(dataset, read_table_file(table_path), table_path.name)

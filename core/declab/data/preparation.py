@@ -22,6 +22,10 @@ class TablePreparation:
     named: bool = True  # False for plain arrays, whose columns go by position
     id_column: str | None = None
 
+    @property
+    def sample_shape(self) -> tuple[int, ...]:
+        return (len(self.columns),)
+
     @classmethod
     def fit(cls, values: NDArray[np.float64], columns: list[str], **details: Any) -> "TablePreparation":
         fill, centre, spread, ranges = [], [], [], []
@@ -65,6 +69,11 @@ class ImagePreparation:
     low: float = 0.0
     high: float = 1.0
     deep_white: float = 65535.0  # the value of white in image files of more than 8 bits
+
+    @property
+    def sample_shape(self) -> tuple[int, ...]:
+        return self.channels, self.height, self.width
+
     background: float = 0.0  # what shows through transparent pixels
 
     def check_range(self, low: float, high: float) -> None:

@@ -11,12 +11,8 @@ START = Stage("start", 1)
 
 def recipe_for(data_shape: tuple[int, ...], settings: Settings) -> Recipe:
     """The recipe for data of shape (n, d) or (n, c, h, w), with the settings' own values written in."""
-    recipe = (_fast if settings.recipe == "fast" else _paper)(data_shape, settings)
-    stages = [
-        stage if stage is START else replace(stage, steps=max(1, round(stage.steps * settings.schedule)))
-        for stage in recipe.stages
-        if stage.phase != "pretraining" or settings.pretraining == "scratch"
-    ]
+    recipe = settings.stored_recipe or _scheduled(data_shape, settings)
+    stages = list(recipe.stages)
     last = stages[-1]
     stages[-1] = replace(last, steps=settings.max_steps or last.steps, rate=settings.learning_rate or last.rate)
     return replace(
@@ -45,6 +41,16 @@ def resolved(data_shape: tuple[int, ...], settings: Settings) -> Settings:
         start=recipe.start,
         code_size=recipe.architecture.code_size,
     )
+
+
+def _scheduled(data_shape: tuple[int, ...], settings: Settings) -> Recipe:
+    recipe = (_fast if settings.recipe == "fast" else _paper)(data_shape, settings)
+    stages = (
+        stage if stage is START else replace(stage, steps=max(1, round(stage.steps * settings.schedule)))
+        for stage in recipe.stages
+        if stage.phase != "pretraining" or settings.pretraining == "scratch"
+    )
+    return replace(recipe, stages=tuple(stages))
 
 
 def _fast(data_shape: tuple[int, ...], settings: Settings) -> Recipe:

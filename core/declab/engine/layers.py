@@ -16,7 +16,7 @@ class Dense(nn.Linear):
     def forward(self, x: Tensor) -> Tensor:
         full_precision = x.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
         if x.is_cpu and full_precision and len(x) * self.weight.numel() >= _LARGE_PRODUCT and _onednn_is_faster():
-            product: Tensor = _OneDnnLinear.apply(x, self.weight, self.bias)  # type: ignore[no-untyped-call]
+            product: Tensor = _OneDnnLinear.apply(x, self.weight, self.bias)
             return product
         return super().forward(x)
 
@@ -53,4 +53,5 @@ def _times_transpose(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor
 @cache
 def _onednn_is_faster() -> bool:
     cpu = torch.cpu.get_capabilities()
-    return "AMD" in cpu.get("cpu_name", "") and cpu.get("avx512_f") and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+    amd_with_avx512 = "AMD" in cpu.get("cpu_name", "") and bool(cpu.get("avx512_f"))
+    return amd_with_avx512 and hasattr(torch.ops.mkldnn, "_linear_pointwise")

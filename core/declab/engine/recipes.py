@@ -1,9 +1,10 @@
 """What a recipe is: a network, stages with their schedules, and the values that settings leave open."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal, get_args
 
 Phase = Literal["pretraining", "initialisation", "clustering"]
 Task = Literal["layer", "autoencoder", "start", "warm-up", "clustering"]
@@ -84,3 +85,11 @@ class Recipe:
     augment: bool = False
     anchored: bool = False  # with the graph start; k-means is too often wrong to be held to
     bend: float = 0.0  # the reach of a smooth distortion on top of the affine map
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Recipe":
+        network, stages = dict(stored["architecture"]), tuple(Stage(**stage) for stage in stored["stages"])
+        network |= {"convolutions": tuple(map(tuple, network["convolutions"])), "dense": tuple(network["dense"])}
+        if any(stage.task not in get_args(Task) for stage in stages):  # a task's name reaches the page
+            raise ValueError("its recipe has an unknown stage")
+        return cls(**{**stored, "architecture": Architecture(**network), "stages": stages})

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal
 
+from declab.engine.recipes import Recipe
 from declab.errors import InputError
 
 METHODS = ("dec", "dcec", "depict")
@@ -103,6 +104,7 @@ class Settings:
     )  # fmt: skip
     code_size: int | None = _setting(None, "Code size", "Dimensions of z.", int, 2, 256)
     seed: int = _setting(0, "Seed", "Fixes every random choice of the run.", int, 0, 2**32 - 1)
+    stored_recipe: Recipe | None = field(default=None, repr=False)  # a saved run's, if today's would differ
 
     def __post_init__(self) -> None:
         for name in SPECS:
@@ -111,7 +113,13 @@ class Settings:
             raise InputError(f"prior has {len(self.prior)} sizes, but there are {self.n_clusters} clusters.")
 
     def with_values(self, values: Mapping[str, Any]) -> "Settings":
-        return replace(self, **{name: checked(name, value) for name, value in values.items()})
+        """Any value that is not live makes a new run, which gets today's recipe."""
+        values = {name: checked(name, value) for name, value in values.items()}
+        stored = self.stored_recipe if all(SPECS[name].live for name in values) else None
+        return replace(self, stored_recipe=stored, **values)
+
+    def values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in SPECS}
 
     def after(self, changes: Iterable["Change"]) -> "Settings":
         return self.with_values({change.name: change.value for change in changes if change.name in SPECS})
@@ -126,18 +134,18 @@ class Settings:
         return ""
 
     def non_default(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value != DEFAULTS[name]}
+        return {name: value for name, value in self.values().items() if value != DEFAULTS[name]}
 
     def pretraining_only(self) -> "Settings":
         """Runs on the same data for which this is equal can share one pretraining."""
         shared = {name: getattr(self, name) for name, spec in SPECS.items() if spec.affects == "pretraining"}
         if (self.method, self.recipe, self.code_size) == ("depict", "paper", None):
             shared["n_clusters"] = self.n_clusters  # the published code has K dimensions
-        return Settings(noise=self.noise, **shared)
+        return Settings(noise=self.noise, stored_recipe=self.stored_recipe, **shared)
 
 
-SPECS: dict[str, Spec] = {setting.name: setting.metadata["spec"] for setting in fields(Settings)}
-DEFAULTS: dict[str, Any] = {setting.name: setting.default for setting in fields(Settings)}
+SPECS: dict[str, Spec] = {setting.name: setting.metadata["spec"] for setting in fields(Settings) if setting.metadata}
+DEFAULTS: dict[str, Any] = {setting.name: setting.default for setting in fields(Settings) if setting.metadata}
 
 
 @dataclass(frozen=True)

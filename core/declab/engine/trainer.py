@@ -62,13 +62,13 @@ class Trainer:
         self.kmeans_labels: Tensor | None = None  # the autoencoder + k-means baseline
         self.pretrained_z: Tensor | None = None
         self.firm: Tensor | None = None  # which samples lay deep inside the start's clusters
-        self.has_drifted = False
+        self.anchored: Tensor | None = None  # the same, from the first sign of drift on
         self._bf16 = has_bf16(self.device)
         self._encoded: tuple[int, Tensor] | None = None
         self._doubtful: tuple[Tensor, Tensor] | None = None  # a P, and its least confident samples
         with steady_arithmetic():
             self.model.fit_scaling(self.inputs, self.recipe.scaling)
-        if settings.pretraining == "bundled":
+        if settings.pretraining == "bundled" and not settings.stored_recipe:  # its run has the weights of its day
             self.model.load_weights(bundled_checkpoint(x.shape[1:], settings))
         self._begin_stage(0)
 
@@ -217,9 +217,8 @@ class Trainer:
         if self.p is not None:
             log_q = self.model.log_q(z, self.settings)
             terms["KL" if stage.task == "clustering" else "warm-up"] = kl_divergence_from_log(self.p[batch], log_q)
-            if self.has_drifted and self.settings.anchor:
-                assert self.start_labels is not None and self.firm is not None
-                terms["anchor"] = anchor_loss(log_q, self.start_labels[batch], self.firm[batch])
+            if self.settings.anchor and self.anchored is not None and self.start_labels is not None:
+                terms["anchor"] = anchor_loss(log_q, self.start_labels[batch], self.anchored[batch])
         return terms
 
     def _start(self) -> dict[str, float]:
@@ -232,7 +231,9 @@ class Trainer:
         self.kmeans_labels = torch.tensor(start.kmeans_labels, device=self.device)
         self.start_labels = self.labels = torch.tensor(start.labels, device=self.device)
         if self.recipe.anchored:
-            self.firm = torch.tensor(firm_samples(z.cpu().numpy(), start.labels, self.settings.seed), device=self.device)
+            self.firm = torch.tensor(
+                firm_samples(z.cpu().numpy(), start.labels, self.settings.seed), device=self.device
+            )
         self.p = F.one_hot(self.labels, self.settings.n_clusters).float()
         self.model.initialise_head(self.p.T @ z / self.p.sum(dim=0).clamp_min(1)[:, None])
         return {}
@@ -269,7 +270,8 @@ class Trainer:
         assert self.labels is not None and self.start_labels is not None
         previous, self.labels = self.labels, q.argmax(dim=1)
         self.p, self.since_refresh = self.model.target(q, self.settings), 0
-        self.has_drifted |= self.firm is not None and is_drifting(self.labels, self.start_labels, self.firm)
+        if self.firm is not None and is_drifting(self.labels, self.start_labels, self.firm):
+            self.anchored = self.firm
         return float((self.labels != previous).float().mean())
 
     def _collapsed(self) -> bool:
@@ -279,5 +281,5 @@ class Trainer:
         return self.settings.n_clusters > 1 and (now == 1 or now >= _COLLAPSED_SHARE > first)
 
 
-_POSITION = ("step_count", "stage_index", "stage_step", "since_refresh", "stop_reason", "has_drifted")
-_TENSORS = ("p", "labels", "start_labels", "kmeans_labels", "pretrained_z", "firm")
+_POSITION = ("step_count", "stage_index", "stage_step", "since_refresh", "stop_reason")
+_TENSORS = ("p", "labels", "start_labels", "kmeans_labels", "pretrained_z", "firm", "anchored")

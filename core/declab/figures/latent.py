@@ -22,6 +22,7 @@ from declab.figures.style import (
 COLOURINGS = ("cluster", "label", "confidence")
 POINTS_WITHOUT_WEBGL = 800
 _TRAIL = 12
+_NAME_SIZE = (0.22, 0.1)  # of a class's name, on a map that runs from -1 to 1
 
 
 def latent_map(
@@ -114,12 +115,18 @@ def _points(
 
 
 def _class_names(xy: Array, codes: Array, names: Sequence[str]) -> list[dict[str, object]]:
-    present = np.unique(codes[codes >= 0])[:30]
-    return [
-        note(x, y, f"label {plain(names[code], 16)}", yshift=-25, borderpad=2,
-             bgcolor=colour(int(code) % 100), font={"color": "white", "size": 13})
-        for code, (x, y) in ((code, np.median(xy[codes == code], axis=0)) for code in present)
-    ]  # fmt: skip
+    """Each at its class's median. One that would cover another moves down until it is clear."""
+    notes, places = [], np.empty((0, 2))
+    for code in np.unique(codes[codes >= 0])[:30]:
+        place = np.median(xy[codes == code], axis=0)
+        while (np.abs(places - place) < _NAME_SIZE).all(axis=1).any():
+            place[1] -= _NAME_SIZE[1] / 2
+        places = np.vstack([places, place])
+        notes.append(
+            note(place[0], place[1], f"label {plain(names[code], 16)}", yshift=-25, borderpad=2,
+                 bgcolor=colour(int(code) % 100), font={"color": "white", "size": 13})
+        )  # fmt: skip
+    return notes
 
 
 def _framed(xy: Array, paths: Array, like: Array | None) -> tuple[Array, Array]:

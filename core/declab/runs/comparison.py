@@ -89,7 +89,7 @@ class PageSweep:
     def __init__(self, space: Workspace, varied: sweeps.Variation, seeds: int) -> None:
         self._bench, self._dataset, base = space.bench, space.run.dataset, space.run.settings
         self.runs, self.names = sweeps.plan(base, varied, seeds), sweeps.column_names(varied)
-        earlier: PageSweep | None = space.sweep
+        earlier = space.sweep
         self._rows: dict[Settings, dict[str, Any]] = (
             earlier._rows if earlier and earlier._dataset is self._dataset else {}
         )

@@ -42,6 +42,8 @@ def train(
         trainer.restore(resume.checkpoint)
     history = resume.history if resume else History((take_snapshot(trainer),))
     recorder, pretrained = Recorder(trainer, truth), resume.pretrained if resume else None
+    if trainer.stage.task == "start":  # bundled weights, which a later release may replace
+        pretrained = trainer.checkpoint()
     for record in trainer.run(changes, until):
         recorder.note(record)
         if record.stage.phase == "pretraining" and trainer.stage.task == "start":

@@ -2,15 +2,13 @@
 
 import io
 import json
-import os
 import re
 import tempfile
-import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,57 +22,29 @@ from declab.data.loading import naming
 from declab.data.preparation import Preparation, preparation_as_json, preparation_from_json
 from declab.engine.checkpoints import Checkpoint
 from declab.engine.cookbook import recipe_for
+from declab.engine.recipes import Recipe
 from declab.engine.settings import Settings
 from declab.engine.snapshots import Array, Snapshot
 from declab.errors import InputError
 from declab.runs.export import as_csv, assignment_table
 from declab.runs.history import History
+from declab.runs.placing import MANIFEST, check_destination, replacing
 from declab.runs.record import STOP_MESSAGES, Outcome, RunRecord
 
 FORMAT = 1
-_MANIFEST = "run.json"
 _CHECKED = ("checkpoint.safetensors", "pretrained.safetensors", "arrays.npz", "samples.parquet", "originals.parquet")
-_FILES = (_MANIFEST, *_CHECKED, "assignments.csv", "metrics.json")
-
-
-def check_destination(folder: Path, overwrite: bool) -> None:
-    """Called before training too, so that no work is lost to a folder that cannot take it."""
-    with naming(folder):
-        if folder.exists() and not folder.is_dir():
-            raise InputError("it is a file, and a run needs a folder.")
-        if folder.exists() and any(folder.iterdir()):
-            if not (folder / _MANIFEST).exists():
-                raise InputError("this folder already holds other files. Choose a new or empty one.")
-            if not overwrite:
-                raise InputError("this folder already holds a run. Choose another, or pass --overwrite.")
-        _staging_place(folder.resolve()).mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=_staging_place(folder.resolve())).close()
+_FILES = (MANIFEST, *_CHECKED, "assignments.csv", "metrics.json")
 
 
 def save_run(record: RunRecord, folder: str | Path, overwrite: bool = False) -> None:
-    """Writes beside the folder and then renames, so that a failure leaves what was there."""
+    """A failure leaves what was there."""
     check_destination(Path(folder), overwrite)
     folder = Path(folder).resolve()
     try:
-        with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=_staging_place(folder)) as staging:
-            new = Path(staging, "run")
-            new.mkdir()
+        with replacing(folder, _FILES) as new:
             _write(record, new)
-            _swap_in(new, folder)
     except OSError as error:
         raise InputError(f"{folder.name}: the run could not be saved ({error.strerror or error}).") from error
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """A file appears complete or not at all."""
-    partial = path.with_name(f".{path.name}.partial")
-    with naming(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_bytes(content)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
 
 
 def zipped(record: RunRecord) -> bytes:
@@ -115,7 +85,7 @@ def open_run(source: str | Path) -> RunRecord:
             arrays.get("q"),
             manifest["seconds"],
         )
-        return RunRecord(dataset, Settings(**manifest["settings"]), outcome, _names(manifest))
+        return RunRecord(dataset, _settings(manifest, dataset.x.shape, outcome.checkpoint), outcome, _names(manifest))
 
 
 def open_model(source: str | Path) -> tuple[Checkpoint, Settings, Preparation, dict[int, str]]:
@@ -124,12 +94,17 @@ def open_model(source: str | Path) -> tuple[Checkpoint, Settings, Preparation, d
         checkpoint = Checkpoint.read(folder / "checkpoint.safetensors")
         if "labels" not in checkpoint.arrays or checkpoint.position["stop_reason"] == "divergence":
             raise InputError("this run has no clusters: it diverged, or was saved during pretraining.")
-        return (
-            checkpoint,
-            Settings(**manifest["settings"]),
-            preparation_from_json(manifest["preparation"]),
-            _names(manifest),
-        )
+        preparation = preparation_from_json(manifest["preparation"])
+        settings = _settings(manifest, (len(checkpoint.arrays["labels"]), *preparation.sample_shape), checkpoint)
+        return checkpoint, settings, preparation, _names(manifest)
+
+
+def _settings(manifest: dict[str, Any], data_shape: tuple[int, ...], checkpoint: Checkpoint) -> Settings:
+    """A run keeps the recipe that it was made with."""
+    settings, recipe = Settings().with_values(manifest["settings"]), Recipe.from_json(manifest["recipe"])
+    if recipe.architecture.encoder_weights(data_shape[1:]) > sum(array.size for array in checkpoint.arrays.values()):
+        raise InputError("it is damaged: its recipe does not match its weights.")
+    return settings if recipe == recipe_for(data_shape, settings) else replace(settings, stored_recipe=recipe)
 
 
 def _names(manifest: dict[str, Any]) -> dict[int, str]:
@@ -154,7 +129,7 @@ def _write(record: RunRecord, folder: Path) -> None:
     (folder / "metrics.json").write_text(json.dumps(record.metrics(), indent=2) + "\n")
     manifest = {
         "format": FORMAT,
-        "settings": asdict(record.settings),
+        "settings": record.settings.values(),
         "recipe": asdict(recipe_for(dataset.x.shape, record.settings)),
         "changes": [asdict(change) for change in record.changes],
         "names": record.names,
@@ -177,7 +152,7 @@ def _write(record: RunRecord, folder: Path) -> None:
         ],
         "log": history.log,
     }
-    (folder / _MANIFEST).write_text(json.dumps(manifest) + "\n")
+    (folder / MANIFEST).write_text(json.dumps(manifest) + "\n")
 
 
 def _write_arrays(path: Path, arrays: dict[str, Array]) -> None:
@@ -187,26 +162,6 @@ def _write_arrays(path: Path, arrays: dict[str, Array]) -> None:
             archive.compression = zipfile.ZIP_DEFLATED if array.ndim > 2 else zipfile.ZIP_STORED
             with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
                 np.save(entry, array, allow_pickle=False)
-
-
-def _staging_place(folder: Path) -> Path:
-    """Beside the folder, unless it must stay where it is, as a working directory or a mounted volume must."""
-    return folder if folder == Path.cwd() or os.path.ismount(folder) else folder.parent
-
-
-def _swap_in(new: Path, folder: Path) -> None:
-    if _staging_place(folder) == folder:
-        for name in reversed(_FILES):  # the manifest last
-            (new / name).replace(folder / name) if (new / name).exists() else (folder / name).unlink(missing_ok=True)
-        return
-    if not folder.exists():
-        new.rename(folder)
-        return
-    old = folder.rename(folder.with_name(f"{folder.name}.replaced-{uuid.uuid4().hex[:6]}"))
-    new.rename(folder)
-    for path in list(old.iterdir()):  # whatever the user put beside the old run stays
-        path.unlink() if path.name in _FILES else path.rename(folder / path.name)
-    old.rmdir()
 
 
 def _checksum(path: Path) -> int:
@@ -227,9 +182,9 @@ def _opened(source: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
             folder = source if source.is_dir() else _unpacked(source, Path(scratch))
             if (folder / "sweep.json").exists():
                 raise InputError("it is a sweep. Open one of the folders under its runs/.")
-            if not (folder / _MANIFEST).exists():
-                raise InputError(f"it is not a saved run: it has no {_MANIFEST}.")
-            manifest = json.loads((folder / _MANIFEST).read_bytes())
+            if not (folder / MANIFEST).exists():
+                raise InputError(f"it is not a saved run: it has no {MANIFEST}.")
+            manifest = json.loads((folder / MANIFEST).read_bytes())
             if manifest["format"] > FORMAT:
                 raise InputError(
                     f"it has format {manifest['format']}, and this declab reads up to {FORMAT}. Upgrade declab."

@@ -4,7 +4,6 @@ import itertools
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +19,9 @@ from declab.engine.settings import SPECS, Settings, as_text, parse
 from declab.engine.snapshots import Array
 from declab.errors import InputError
 from declab.runs.export import as_csv
+from declab.runs.placing import write_whole
 from declab.runs.record import Outcome, RunRecord
-from declab.runs.storage import save_run, write_whole
+from declab.runs.storage import save_run
 from declab.runs.tasks import Progress, Work, finish
 
 MOST_RUNS = 1000
@@ -204,7 +204,7 @@ def _saved_row(folder: Path, run: Settings, names: Sequence[str]) -> dict[str, A
 
 def _claim(folder: Path, dataset: Dataset, base: Settings, runs: Sequence[Settings], names: Sequence[str]) -> None:
     """Makes sure that runs found in the folder belong to this sweep."""
-    fixed = {name: as_text(value) for name, value in asdict(base).items() if name not in names}
+    fixed = {name: as_text(value) for name, value in base.values().items() if name not in names}
     identity, path = json.dumps({"data": dataset.digest, "settings": fixed}, indent=2), folder / "sweep.json"
     with naming(folder):
         if folder.exists() and any(folder.iterdir()):

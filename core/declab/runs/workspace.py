@@ -3,7 +3,8 @@
 import threading
 import time
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from declab.data.builtin import BUILTIN
 from declab.data.dataset import Dataset
@@ -14,6 +15,10 @@ from declab.runs.bench import Bench
 from declab.runs.live import LiveRun
 from declab.runs.record import RunRecord
 from declab.runs.tasks import Work
+
+if TYPE_CHECKING:
+    from declab.lessons.experiment import Experiment
+    from declab.runs.comparison import PageSweep
 
 MOST_RUNS = 10
 _GRACE = 15  # seconds without a connection before a visitor's training pauses
@@ -39,8 +44,8 @@ class Workspace:
         self.runs: list[LiveRun] = []
         self.current: LiveRun | None = None
         self.tasks: dict[str, tuple[str, Task[Any]]] = {}
-        self.sweep: Any = None  # the Compare page's latest
-        self.experiment: Any = None  # the open lesson's
+        self.sweep: PageSweep | None = None  # the Compare page's latest
+        self.experiment: Experiment | None = None  # the open lesson's
         self._rooms: dict[str, Workspace] = {}
         self._made = 0
         self._lock = threading.RLock()
@@ -125,7 +130,7 @@ class Workspace:
     def reset(self) -> None:
         with self._lock:
             old = self.run
-            self.start(old.dataset, old.settings.with_values({"max_steps": old.first_settings.max_steps}))
+            self.start(old.dataset, replace(old.settings, max_steps=old.first_settings.max_steps, stored_recipe=None))
             self.run.steps_per_frame = old.steps_per_frame
 
     def launch(self, kind: str, subject: str, work: Work[Any]) -> Task[Any]:
