@@ -35,7 +35,7 @@ class Results:
 
 def write_page(rows: list[Result]) -> None:
     results = Results(rows)
-    parts = (_fast, _other, _target, _ablation, _paper, _time, _step, _scaling, _watching, _product)
+    parts = (_fast, _other, _target, _ablation, _paper, _time, _step, _scaling, _watching, _interfaces, _product)
     tables = {part.__name__[1:]: _table(list(part(results))) for part in parts}
     template = Template(Path(__file__).with_name("template.md").read_text("utf-8"))
     PAGE.write_text(template.substitute(tables, machine="; ".join(sorted({row["machine"] for row in rows}))), "utf-8")

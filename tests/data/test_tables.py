@@ -71,6 +71,15 @@ def test_excel_and_parquet(tmp_path):
     check_birds(load_dataset(tmp_path / "birds.parquet"))
 
 
+def test_a_first_row_with_a_word_for_its_only_number_is_no_row_of_units(load):
+    with pytest.raises(InputError, match="'about 1' in row 2"):
+        load("id,kind,dose\na,wild,about 1\nb,mutant,2\nc,wild,3\nd,mutant,5\n")
+
+
+def test_labels_as_people_type_them(load):
+    assert load(CLEAN.replace("wren", " Wren.", 1)).classes[0].tolist() == [1, 1, 0, 0]
+
+
 def test_windows_text(load):
     assert load(CLEAN.replace("length", "größe µm").encode("cp1252")).preparation.columns[0] == "größe µm"
 

@@ -54,9 +54,9 @@ class Dataset:
         return digest.hexdigest()
 
     def categories(self, column: str) -> tuple[NDArray[np.int64], list[str]]:
-        """Each sample's index into the column's values, -1 where empty. Case and outer spaces do not count."""
+        """Each sample's index into the column's values, or -1. Case, outer spaces and a full stop do not count."""
         text = self.metadata[column].str.normalize("NFKC").str.strip()
-        codes, _ = pd.factorize(text.str.lower().where(text != ""))
+        codes, _ = pd.factorize(text.str.lower().str.rstrip(".").where(text != ""))
         names = text[codes >= 0].groupby(codes[codes >= 0]).first()
         numbers = pd.to_numeric(names, errors="coerce")
         order = np.argsort((names.str.lower() if numbers.isna().any() else numbers).to_numpy(), kind="stable")

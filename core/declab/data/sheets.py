@@ -180,8 +180,8 @@ def _header_row(head: pd.DataFrame, count: np.ndarray) -> tuple[int | None, int,
     first = int(like_data.argmax())
     if worded := [row for row in range(first) if words[row] and count[row] > np.median(count) / 2]:
         header = max(worded, key=lambda row: count[row])  # the first of the fullest; units may follow it
-        # Units hold no numbers and no id; a row with either is data, however odd.
-        units = ~number.any(axis=1) & (empty[:, ~numeric].all(axis=1) | (words == numeric.sum()))
+        # Units hold no numbers and no id; a row with either is data, however odd. One stray word proves nothing.
+        units = ~number.any(axis=1) & (empty[:, ~numeric].all(axis=1) | (words >= max(2, numeric.sum())))
         return header, next(row for row in range(header + 1, first + 1) if not units[row]), True
     # Numbers as names (wavelengths, years, pandas' 0, 1, 2) rise along the row, as no row of data does.
     values = head.iloc[first:, numeric].apply(pd.to_numeric, errors="coerce").to_numpy()

@@ -1,6 +1,7 @@
 """The map of z, with the centroids and their trails."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from declab.figures.style import (
 COLOURINGS = ("cluster", "label", "confidence")
 POINTS_WITHOUT_WEBGL = 800
 _TRAIL = 12
-_NAME_SIZE = (0.22, 0.1)  # of a class's name, on a map that runs from -1 to 1
+_NAME_SIZE = (0.3, 0.16)  # of a class's name, on a map that runs from -1 to 1
 
 
 def latent_map(
@@ -115,12 +116,13 @@ def _points(
 
 
 def _class_names(xy: Array, codes: Array, names: Sequence[str]) -> list[dict[str, object]]:
-    """Each at its class's median. One that would cover another moves down until it is clear."""
+    """Each at its class's median or, if it would cover another, at the nearest clear spot."""
     notes, places = [], np.empty((0, 2))
+    shifts = np.array(sorted(product(np.arange(-8, 9) / 2, repeat=2), key=lambda shift: np.hypot(*shift))) * _NAME_SIZE
     for code in np.unique(codes[codes >= 0])[:30]:
-        place = np.median(xy[codes == code], axis=0)
-        while (np.abs(places - place) < _NAME_SIZE).all(axis=1).any():
-            place[1] -= _NAME_SIZE[1] / 2
+        spots = np.median(xy[codes == code], axis=0) + shifts
+        covering = (np.abs(spots[:, None] - places) < _NAME_SIZE).all(axis=2).any(axis=1)
+        place = spots[np.argmin(covering | (np.abs(spots) > 1).any(axis=1))]
         places = np.vstack([places, place])
         notes.append(
             note(place[0], place[1], f"label {plain(names[code], 16)}", yshift=-25, borderpad=2,

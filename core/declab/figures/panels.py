@@ -116,7 +116,7 @@ def clusters_panel(view: View) -> Panel:
 def scoreline(view: View) -> str:
     """The phase, the step and the scores, as HTML."""
     parts = [view.frame.stage, f"step <b>{view.frame.step:,}</b>"]
-    for name in ("acc", "nmi"):
+    for name, title in (("acc", "start's " * (view.frame.phase == "initialisation") + "ACC"), ("nmi", "NMI")):
         if (value := view.history.latest(name)) is not None:
-            parts.append(f'{name.upper()} <b class="{name}">{value:.3f}</b>')
+            parts.append(f'{title} <b class="{name}">{value:.3f}</b>')
     return " · ".join(parts)
