@@ -92,7 +92,7 @@ def judge(arguments: Namespace) -> int:
     print(
         f"{found.verdict.capitalize()}. {found.explanation}\n"
         f"Agreement (ARI) with other seeds: {found.seed_agreement:.2f}; with k-means: {found.kmeans_agreement:.2f}\n"
-        f"Neighbours parted: {found.crossing:.1%}; in a single Gaussian: {found.null_crossing:.1%}"
+        f"Neighbours parted, relative to chance: {found.crossing:.1%}; in a single Gaussian: {found.null_crossing:.1%}"
     )
     return 0
 

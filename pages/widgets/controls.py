@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from declab.engine.cookbook import recipe_for
 from declab.engine.settings import SPECS, as_text, parse
 from declab.runs.live import LiveRun
 from pages.widgets.session import telling_errors
@@ -15,7 +16,7 @@ _STOPS: dict[str, Sequence[float]] = {
     "tol": (0, 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1),
     "noise": (0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8),
     "gamma": (0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100),
-    "learning_rate": (0.00001, 0.0001, 0.0003, 0.001, 0.002, 0.004, 0.01, 0.03, 0.1, 1),
+    "learning_rate": (0.00001, 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 1),
     "refresh_interval": (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000),
     "schedule": (0.001, 0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4),
 }
@@ -29,6 +30,8 @@ def setting(name: str, run: LiveRun, apply: Apply) -> None:
     value, why_not = getattr(settings, name), settings.why_not(name)
     if name in ("augment", "any_orientation") and not run.dataset.is_images:
         value, why_not = False, "Only images are augmented."
+    if name == "anchor" and not why_not and not recipe_for(run.dataset.x.shape, settings).anchored:
+        why_not = "This run has no anchor."
     key = f"setting {name}"
 
     def changed() -> None:

@@ -46,5 +46,8 @@ def keeping_dialog(space: Workspace) -> None:
         "**Link.** The address bar holds the settings, the seed and any built-in data. Whoever opens it gets a "
         "run of their own."
     )
+    if run.first_settings.stored_recipe:
+        st.info("This run was made with another release's recipe, so neither a link nor Python can repeat it.")
+        return
     st.markdown("**Python** that repeats this run, with its changes:")
     st.code(python_for(run.dataset, run.first_settings, run.changes[: run.frame.n_changes], run.frame.step))

@@ -12,8 +12,9 @@ import streamlit as st
 from declab.data import limits, sheets
 from declab.data.builtin import BUILTIN
 from declab.data.dataset import Dataset
-from declab.data.loading import load_dataset, naming, read_table_file, typed_path
+from declab.data.loading import load_dataset, read_table_file, typed_path
 from declab.data.roles import column_roles
+from declab.errors import naming
 from declab.runs.lab import builtin_dataset
 from declab.runs.storage import open_run
 from declab.runs.uploads import Upload

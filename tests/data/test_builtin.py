@@ -23,7 +23,7 @@ def test_usps_loads_through_torchvision_then_from_a_copy_unless_that_is_cut_shor
         line = f"{label} " + " ".join(f"{i + 1}:{(i * label) % 2 * 2 - 1}" for i in range(256)) + "\n"
         (tmp_path / name).write_bytes(bz2.compress(line.encode()))
     assert load_dataset("usps").classes[1] == ["0", "1"]
-    copy = tmp_path / "USPS.npz"
+    copy = tmp_path / "declab-USPS.npz"
     copy.write_bytes(copy.read_bytes()[:-9])
     assert load_dataset("usps").classes[1] == ["0", "1"]
     (tmp_path / "usps.bz2").write_bytes(b"")

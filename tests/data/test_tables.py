@@ -77,7 +77,7 @@ def test_a_first_row_with_a_word_for_its_only_number_is_no_row_of_units(load):
 
 
 def test_labels_as_people_type_them(load):
-    assert load(CLEAN.replace("wren", " Wren.", 1)).classes[0].tolist() == [1, 1, 0, 0]
+    assert load(CLEAN.replace("wren", " Wren.", 1), label_column="species").classes[0].tolist() == [1, 1, 0, 0]
 
 
 def test_windows_text(load):

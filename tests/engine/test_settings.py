@@ -1,5 +1,3 @@
-from dataclasses import asdict
-
 import pytest
 
 from declab import InputError, Settings
@@ -25,7 +23,7 @@ def test_errors_name_the_value_and_the_limit(name, text, message):
 
 def test_every_value_survives_being_text():
     settings = Settings(method="depict", n_clusters=2, prior=(3, 0.5), tol=1e-5, augment=False, seed=10, alpha=100)
-    assert Settings(**{name: parse(name, as_text(value)) for name, value in asdict(settings).items()}) == settings
+    assert Settings(**{name: parse(name, as_text(value)) for name, value in settings.values().items()}) == settings
 
 
 def test_the_prior_needs_k_sizes():

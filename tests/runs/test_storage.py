@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from declab import InputError, Trainer, open_run, save_run
+from declab import InputError, Settings, Trainer, open_run, save_run
 from declab.engine import cookbook
 from declab.engine.predictor import Predictor
 from declab.engine.recipes import Architecture
@@ -73,6 +73,13 @@ def test_a_run_keeps_its_recipe_when_the_cookbook_changes(record, tmp_path, monk
     assert (space.run.step, space.run.settings.stored_recipe) == (0, None)
 
 
+def test_a_run_never_goes_on_from_other_bundled_weights_than_its_own(digits):
+    settings = Settings(pretraining="bundled")
+    trainer = Trainer(digits.x, replace(settings, stored_recipe=cookbook.recipe_for(digits.x.shape, settings)))
+    with pytest.raises(InputError, match="another release's bundled weights"):
+        trainer.step()
+
+
 def test_nothing_is_overwritten_unasked(record, tmp_path):
     save_run(record, tmp_path / "run")
     (tmp_path / "run/notes.txt").write_text("mine")
@@ -93,9 +100,9 @@ def test_saving_into_the_working_directory(record, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [('"stage": "clustering"', '"stage": "<b>"'), ('"task": "warm-up"', '"task": "<b>"'), ("[128]", "[999999999]")],
+    [('"stage": "clustering"', '"stage": "<b>"'), ('"task": "warm-up"', '"task": "<b>"'), ("[128]", "[127]")],
 )
-def test_markup_or_a_huge_network_in_a_saved_run_is_refused(record, tmp_path, old, new):
+def test_markup_or_another_network_in_a_saved_run_is_refused(record, tmp_path, old, new):
     save_run(record, tmp_path / "run")
     manifest = tmp_path / "run/run.json"
     manifest.write_text(manifest.read_text().replace(old, new))

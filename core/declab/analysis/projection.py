@@ -35,11 +35,12 @@ def umap_layout(z: Array, previous: Array | None = None) -> Array:
     """
     if not needs_umap(z):
         return pca_layout(z, previous)
-    from sklearn.neighbors import NearestNeighbors
     from umap.layouts import optimize_layout_euclidean
     from umap.umap_ import fuzzy_simplicial_set, make_epochs_per_sample
 
-    distances, indices = NearestNeighbors(n_neighbors=_NEIGHBOURS, algorithm="brute").fit(z).kneighbors(z)
+    from declab.engine.neighbours import neighbour_index
+
+    distances, indices = neighbour_index(z, _NEIGHBOURS).kneighbors(z)
     neighbours = {"knn_indices": indices, "knn_dists": distances.astype(np.float32)}
     graph = fuzzy_simplicial_set(z, _NEIGHBOURS, None, "euclidean", **neighbours)[0].tocoo()
     generator = np.random.default_rng(0)

@@ -36,15 +36,20 @@ def renumbering(reference: Array, labels: Array, k: int) -> NDArray[np.int64]:
     return np.array([matched[cluster] for cluster in range(k)])
 
 
+def accuracy(truth: Array, labels: Array) -> float:
+    """The share that agrees, once clusters are paired with labels."""
+    table = cross_table(truth, labels)
+    return float(sum(table[row, column] for column, row in matching(table).items()) / table.sum())
+
+
 def scores(truth: Array | None, labels: Array) -> dict[str, float]:
     """ACC, NMI and ARI over the samples that have a label; nothing if none has."""
     if truth is None or not (known := truth >= 0).any():
         return {}
     from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
-    table = cross_table(truth, labels)
     return {
-        "acc": float(sum(table[row, column] for column, row in matching(table).items()) / known.sum()),
+        "acc": accuracy(truth, labels),
         "nmi": float(normalized_mutual_info_score(truth[known], labels[known])),
         "ari": float(adjusted_rand_score(truth[known], labels[known])),
     }

@@ -32,8 +32,12 @@ def _digits() -> Labelled:
 
 def _downloaded(kind: str, files: str, subfolder: str) -> Labelled:
     """Keeps a copy as arrays: importing torchvision and parsing its files takes seconds."""
-    copy = download_folder() / f"{kind}.npz"
-    with suppress(OSError, EOFError, ValueError, BadZipFile), copy.open("rb") as file, np.load(file) as stored:
+    copy = download_folder() / f"declab-{kind}.npz"
+    with (
+        suppress(OSError, EOFError, KeyError, ValueError, BadZipFile),
+        copy.open("rb") as file,
+        np.load(file) as stored,
+    ):
         return stored["x"], stored["y"]
     x, y = _through_torchvision(kind, files, subfolder)
     with suppress(OSError):  # a read-only folder only costs time

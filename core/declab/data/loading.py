@@ -1,8 +1,7 @@
 """The one way in: a name, a file or a folder becomes a Dataset."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from declab.data.images import image_dataset
 from declab.data.metadata import join_metadata
 from declab.data.preparation import Preparation
 from declab.data.tables import table_dataset
-from declab.errors import InputError
+from declab.errors import InputError, naming
 
 
 def load_dataset(
@@ -81,17 +80,6 @@ def read_table_file(path: Path) -> sheets.Table:
         raise InputError(f"this kind of file is not read. Give a folder or ZIP of images, or one of {kinds}.")
     limits.within(path.stat().st_size, limits.MAX_FILE_BYTES, "bytes")
     return sheets.read_table(path.name, path.read_bytes())
-
-
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Puts the file's name before whatever is wrong with it."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path.name or path}: {error}") from error
-    except OSError as error:
-        raise InputError(f"{path.name or path}: it cannot be used ({error.strerror or error}).") from error
 
 
 def _image_files(path: Path, image_size: int | None, like: Preparation | None, find_table: bool) -> Dataset:

@@ -69,12 +69,11 @@ class ImagePreparation:
     low: float = 0.0
     high: float = 1.0
     deep_white: float = 65535.0  # the value of white in image files of more than 8 bits
+    background: float = 0.0  # what shows through transparent pixels
 
     @property
     def sample_shape(self) -> tuple[int, ...]:
         return self.channels, self.height, self.width
-
-    background: float = 0.0  # what shows through transparent pixels
 
     def check_range(self, low: float, high: float) -> None:
         """New images on another scale would get confident nonsense."""

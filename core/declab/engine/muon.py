@@ -32,7 +32,7 @@ def orthogonalised(x: Tensor) -> Tensor:
     if len(x) > x.shape[1]:
         return orthogonalised(x.T).T
     gram = x @ x.T
-    bound = gram.norm() + 1e-30  # at least the square of the largest singular value
+    bound = gram.norm().clamp_min(1e-15)  # at least the largest singular value squared, even if the norm underflows
     x, gram = x * bound.rsqrt(), gram / bound
     for done in range(_ROUNDS):
         gram = x @ x.T if done else gram

@@ -90,6 +90,7 @@ class Recipe:
     def from_json(cls, stored: Mapping[str, Any]) -> "Recipe":
         network, stages = dict(stored["architecture"]), tuple(Stage(**stage) for stage in stored["stages"])
         network |= {"convolutions": tuple(map(tuple, network["convolutions"])), "dense": tuple(network["dense"])}
-        if any(stage.task not in get_args(Task) for stage in stages):  # a task's name reaches the page
-            raise ValueError("its recipe has an unknown stage")
+        known = all(stage.task in get_args(Task) and stage.steps > 0 for stage in stages)  # a task reaches the page
+        if not known or stages[-1].task != "clustering":
+            raise ValueError("its recipe has an impossible stage")
         return cls(**{**stored, "architecture": Architecture(**network), "stages": stages})

@@ -131,6 +131,8 @@ class Settings:
             return spec.why_not
         if spec.fast_only and self.recipe != "fast":
             return "Only the fast recipe has this."
+        if name == "anchor" and self.start == "kmeans":
+            return "Only the graph start is held to."
         return ""
 
     def non_default(self) -> dict[str, Any]:

@@ -68,7 +68,8 @@ class Trainer:
         self._doubtful: tuple[Tensor, Tensor] | None = None  # a P, and its least confident samples
         with steady_arithmetic():
             self.model.fit_scaling(self.inputs, self.recipe.scaling)
-        if settings.pretraining == "bundled" and not settings.stored_recipe:  # its run has the weights of its day
+        self._lacks_weights = settings.pretraining == "bundled" and settings.stored_recipe is not None
+        if settings.pretraining == "bundled" and not self._lacks_weights:
             self.model.load_weights(bundled_checkpoint(x.shape[1:], settings))
         self._begin_stage(0)
 
@@ -84,6 +85,8 @@ class Trainer:
         """One optimiser step, or the search for the start."""
         if self.stop_reason:
             raise RuntimeError(f"This run has stopped ({self.stop_reason}).")
+        if self._lacks_weights:
+            raise InputError("This run began from another release's bundled weights. Start a new one.")
         stage, previous_labels = self.stage, self.labels
         with steady_arithmetic():
             losses = self._start() if stage.task == "start" else self._optimise(stage)
@@ -174,7 +177,7 @@ class Trainer:
         for name in _TENSORS:
             array = checkpoint.arrays.get(name)
             setattr(self, name, None if array is None else torch.tensor(array, device=self.device))
-        self._encoded = None
+        self._encoded, self._lacks_weights = None, False
 
     def _configure(self) -> None:
         chosen, shape = self.first_settings.after(self.changes), tuple(self.inputs.shape)

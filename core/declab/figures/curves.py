@@ -15,7 +15,7 @@ _LOSSES = {
     "hidden layers": LINES[2],
     "warm-up": LINES[3],
     "layer": LINES[4],
-    "anchor": LINES[4],
+    "anchor": GREY,
 }
 _MOST_POINTS = 150
 _CHANGED_AXIS = {"type": "log", "dtick": 1, "tickformat": "~%", "range": [-4.1, -0.5]}

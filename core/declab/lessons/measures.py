@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from declab.analysis.inspection import neighbours_kept
-from declab.analysis.scores import cross_table, matching
+from declab.analysis.scores import accuracy
 from declab.engine.cookbook import recipe_for
 from declab.engine.snapshots import Array, Snapshot, watched_samples
 from declab.runs.live import LiveRun
@@ -50,8 +50,7 @@ def _kmeans_acc(reading: Reading) -> float:
 
 
 def _agreement(reading: Reading) -> float:
-    table = cross_table(Reading(reading.first, reading.first).q.argmax(axis=1), reading.q.argmax(axis=1))
-    return float(sum(table[row, column] for column, row in matching(table).items()) / table.sum())
+    return accuracy(Reading(reading.first, reading.first).q.argmax(axis=1), reading.q.argmax(axis=1))
 
 
 def _pull(reading: Reading, low: float, high: float) -> float:

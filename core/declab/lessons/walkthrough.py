@@ -1,7 +1,7 @@
 """One step in slow motion: a scene for each formula, filled with the numbers of a real step."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,7 +22,10 @@ class Scene:
 
 
 def scenes(trace: StepTrace) -> list[Scene]:
-    return (_depict if trace.settings.method == "depict" else _student_t)(trace)
+    *earlier, last = (_depict if trace.settings.method == "depict" else _student_t)(trace)
+    if "anchor" in trace.losses:
+        last = replace(last, caption=f"{last.caption} This run drifted, so its step also has declab's anchor term.")
+    return [*earlier, last]
 
 
 def _student_t(t: StepTrace) -> list[Scene]:

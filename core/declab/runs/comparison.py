@@ -73,8 +73,11 @@ def differing_settings(runs: Sequence[LiveRun]) -> pd.DataFrame:
 
     def story(run: LiveRun, name: str) -> str:
         changes = {change.step: change.value for change in run.changes if change.name == name}
-        return as_text(getattr(run.first_settings, name)) + "".join(
-            f" → {as_text(value)} at {step:,}" for step, value in changes.items()
+        stored = ", as saved" * bool(name == "recipe" and run.first_settings.stored_recipe)
+        return (
+            as_text(getattr(run.first_settings, name))
+            + stored
+            + "".join(f" → {as_text(value)} at {step:,}" for step, value in changes.items())
         )
 
     table = pd.DataFrame(

@@ -10,7 +10,6 @@ Row = dict[str, float]  # "step", and whatever was measured there
 FRAME_BYTES = 40_000_000
 MOST_FRAMES = 400
 MOST_ROWS = 3000
-SCORES = ("acc", "nmi", "ari")
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ def judging(run: RunRecord) -> Work[Evidence]:
 
 def scanning(run: RunRecord, low: int, high: int) -> Work[list[KEvidence]]:
     most = largest_k(len(_labels(run)))
+    if most < 2:
+        raise InputError("There are too few samples to compare values of K.")
     if not 2 <= low <= min(high, most):
         raise InputError(f"The range of K must rise, and begin between 2 and {most}; got {low} to {high}.")
     z, ks = run.outcome.checkpoint.arrays["pretrained_z"], range(low, min(high, most) + 1)

@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from declab.analysis.projection import with_layout
 from declab.data.dataset import Dataset
 from declab.engine.checkpoints import Checkpoint
 from declab.engine.cookbook import recipe_for, resolved
-from declab.engine.recipes import Stage
+from declab.engine.recipes import Stage, Task
 from declab.engine.settings import SPECS, Change, Settings, checked
 from declab.engine.snapshots import Array, Snapshot
 from declab.runs.bench import Bench, in_background
@@ -28,8 +28,8 @@ _SECONDS_PER_FRAME = 0.08  # at least; small tables would otherwise be over befo
 
 
 def usual_steps_per_frame(dataset: Dataset, settings: Settings) -> int:
-    """For four or more frames a second on one core: a step through convolutions takes three times as long."""
-    return 20 if dataset.is_images and settings.method != "dec" else 50
+    """For three or more frames a second on one core."""
+    return (30 if settings.method == "dec" else 20) if dataset.is_images else 50
 
 
 class LiveRun:
@@ -120,7 +120,7 @@ class LiveRun:
     def end_of(self, task: str) -> int:
         """The step at which the recipe's start, warm-up or clustering ends; the start's, if it has no warm-up."""
         stages = recipe_for(self.dataset.x.shape, self.settings).stages
-        order = ("layer", "autoencoder", "start", "warm-up", "clustering")
+        order = get_args(Task)
         return sum(stage.steps for stage in stages if order.index(stage.task) <= order.index(task))
 
     def play(self, until: int | None = None, hurry: bool = False) -> None:

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from declab.data.loading import naming
-from declab.errors import InputError
+from declab.errors import InputError, naming
 
 MANIFEST = "run.json"  # what marks a folder as a run
 

@@ -18,14 +18,13 @@ from safetensors import SafetensorError
 
 from declab.data import limits
 from declab.data.dataset import Dataset
-from declab.data.loading import naming
 from declab.data.preparation import Preparation, preparation_as_json, preparation_from_json
 from declab.engine.checkpoints import Checkpoint
 from declab.engine.cookbook import recipe_for
 from declab.engine.recipes import Recipe
 from declab.engine.settings import Settings
 from declab.engine.snapshots import Array, Snapshot
-from declab.errors import InputError
+from declab.errors import InputError, naming
 from declab.runs.export import as_csv, assignment_table
 from declab.runs.history import History
 from declab.runs.placing import MANIFEST, check_destination, replacing
@@ -102,7 +101,8 @@ def open_model(source: str | Path) -> tuple[Checkpoint, Settings, Preparation, d
 def _settings(manifest: dict[str, Any], data_shape: tuple[int, ...], checkpoint: Checkpoint) -> Settings:
     """A run keeps the recipe that it was made with."""
     settings, recipe = Settings().with_values(manifest["settings"]), Recipe.from_json(manifest["recipe"])
-    if recipe.architecture.encoder_weights(data_shape[1:]) > sum(array.size for array in checkpoint.arrays.values()):
+    encoder = [array for name, array in checkpoint.arrays.items() if ".down." in name and name.startswith("model.")]
+    if recipe.architecture.encoder_weights(data_shape[1:]) != sum(array.size for array in encoder):
         raise InputError("it is damaged: its recipe does not match its weights.")
     return settings if recipe == recipe_for(data_shape, settings) else replace(settings, stored_recipe=recipe)
 

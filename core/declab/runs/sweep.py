@@ -4,6 +4,7 @@ import itertools
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,11 @@ import numpy as np
 import pandas as pd
 
 from declab.data.dataset import Dataset
-from declab.data.loading import naming
 from declab.engine.cookbook import recipe_for
 from declab.engine.cores import parallel_runs
 from declab.engine.settings import SPECS, Settings, as_text, parse
 from declab.engine.snapshots import Array
-from declab.errors import InputError
+from declab.errors import InputError, naming
 from declab.runs.export import as_csv
 from declab.runs.placing import write_whole
 from declab.runs.record import Outcome, RunRecord
@@ -205,11 +205,15 @@ def _saved_row(folder: Path, run: Settings, names: Sequence[str]) -> dict[str, A
 def _claim(folder: Path, dataset: Dataset, base: Settings, runs: Sequence[Settings], names: Sequence[str]) -> None:
     """Makes sure that runs found in the folder belong to this sweep."""
     fixed = {name: as_text(value) for name, value in base.values().items() if name not in names}
-    identity, path = json.dumps({"data": dataset.digest, "settings": fixed}, indent=2), folder / "sweep.json"
+    recipe = asdict(recipe_for(dataset.x.shape, base))  # so that runs of two releases never share a table
+    identity = json.dumps({"data": dataset.digest, "settings": fixed, "recipe": recipe}, indent=2)
+    path = folder / "sweep.json"
     with naming(folder):
         if folder.exists() and any(folder.iterdir()):
             if not path.exists() or path.read_text() != identity:
-                raise InputError("this folder holds other files, or a sweep of other data or settings. Choose another.")
+                raise InputError(
+                    "this folder holds other files, or a sweep of other data, settings or recipe. Choose another."
+                )
             if set(folder.glob("runs/[!.]*")) - {_run_folder(folder, run, names) for run in runs}:
                 raise InputError("it holds runs that this sweep leaves out. Include their values, or choose another.")
         else:

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from declab.data import pictures, sheets
 from declab.data.dataset import Dataset
-from declab.data.loading import naming
-from declab.errors import InputError
+from declab.errors import InputError, naming
 from declab.runs.bench import remove
 
 
