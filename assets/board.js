@@ -8,6 +8,17 @@ function element(tag, className, parent) {
   return parent.appendChild(Object.assign(document.createElement(tag), { className }));
 }
 
+// A new WebGL context takes up to half a second, so a map outlives its page and serves the next one.
+const maps = (window.declabMaps ??= []);
+
+function plotFor(panel, board, figure) {
+  if (figure.data[0]?.type !== "scattergl") return new Plot(panel.plot, board);
+  let plot = maps.find(({ div }) => !div.isConnected);
+  if (plot) panel.plot.replaceWith(plot.div), (panel.plot = plot.div);
+  else maps.push((plot = new Plot(panel.plot, board)));
+  return Object.assign(plot, { board, shown: null, visit: Math.random() });
+}
+
 class Plot {
   constructor(div, board) {
     Object.assign(this, { div, board, arrived: 0 });
@@ -52,6 +63,7 @@ class Plot {
     const size = { width: this.div.offsetWidth, height: this.div.offsetHeight };
     const full = { ...structuredClone(layout), ...size, font: { ...layout.font, color, family: fontFamily }, selections: [] };
     full.modebar = { bgcolor: "rgba(0,0,0,0)", color: "#8a8f98", activecolor: color };
+    if (this.visit) full.uirevision = `${layout.uirevision} ${this.visit}`; // a zoom lasts until the page is left
     full.selectionrevision = Math.random(); // Python keeps the selection
     const tools = layout.dragmode === "lasso" ? ["lasso2d", "zoom2d", "pan2d", "resetScale2d"] : [];
     await Plotly.react(this.div, data.map((trace) => ({ ...trace })), full, {
@@ -62,19 +74,19 @@ class Plot {
   }
 
   listen() {
-    const { div, board } = this;
+    const { div } = this;
     const samples = (event) => this.figure.layout.meta && event?.points
       ? event.points.filter((point) => point.curveNumber === 0).map((point) => point.pointIndex * this.figure.layout.meta.stride)
       : [];
-    const select = (event) => samples(event).length && board.send({ select: samples(event) });
+    const select = (event) => samples(event).length && this.board.send({ select: samples(event) });
     div.on("plotly_selected", select);
     div.on("plotly_click", select);
-    div.on("plotly_deselect", () => board.send({ select: [] }));
-    div.on("plotly_hover", (event) => board.hover(samples(event)[0], event.event));
-    div.on("plotly_unhover", () => board.hover());
+    div.on("plotly_deselect", () => this.board.send({ select: [] }));
+    div.on("plotly_hover", (event) => this.board.hover(samples(event)[0], event.event));
+    div.on("plotly_unhover", () => this.board.hover());
     div.on("plotly_relayout", (moved) => {
       const index = Object.keys(moved)[0]?.match(/^annotations\[(\d+)\]\.[xy]$/)?.[1];
-      if (index) board.send({ centroid: [+index, div.layout.annotations[index].x, div.layout.annotations[index].y] });
+      if (index) this.board.send({ centroid: [+index, div.layout.annotations[index].x, div.layout.annotations[index].y] });
     });
   }
 }
@@ -153,8 +165,9 @@ class Board {
       if (focused) panel[part].querySelectorAll("button")[place]?.focus();
       for (const tile of panel[part].querySelectorAll("[data-sample]")) this.paint(tile, +tile.dataset.sample);
     }
+    if (figure) panel.chart ??= plotFor(panel, this, figure);
     panel.plot.hidden = !figure;
-    if (figure) (panel.chart ??= new Plot(panel.plot, this)).show(figure);
+    if (figure) panel.chart.show(figure);
   }
 }
 
@@ -183,6 +196,7 @@ async function follow(root, feed) {
       delete root.dataset.offline;
       if (!news.panels) continue;
       if (Object.values(news.panels).some((panel) => panel?.figure)) await loaded;
+      if (!root.isConnected) break;
       if (news.sheet) board.setSheet(news.sheet);
       board.show(news);
       seen = news.seen;
@@ -194,7 +208,7 @@ async function follow(root, feed) {
       await new Promise((done) => setTimeout(done, 1000));
     }
   }
-  for (const { chart } of board.panels.values()) if (chart) Plotly.purge(chart.div);
+  for (const { chart } of board.panels.values()) if (chart && !maps.includes(chart)) Plotly.purge(chart.div);
 }
 
 // In a replay: every frame is already here.

@@ -14,6 +14,7 @@ from benchmarks.results import Case, Result
 from benchmarks.speed import timed
 
 _FIRST_POINT = "document.querySelector('.map .plot').data[0].x[0]"
+_MAP_IS_DRAWN = "[...document.querySelectorAll('.board .plot')].some(plot => plot._fullLayout)"
 _PAGES = {
     "Inspect": "Typical",
     "Compare": "Two futures",
@@ -79,6 +80,8 @@ def _inspect() -> Result:
 def _switch(page: Page, name: str) -> None:
     go_to(page, name)
     page.wait_for_function("text => document.body.innerText.includes(text)", arg=_PAGES[name], polling=30)
+    if name in ("Train", "Inspect", "Learn"):
+        page.wait_for_function(_MAP_IS_DRAWN, polling=30)
 
 
 def _view(page: Page, name: str, text: str) -> None:

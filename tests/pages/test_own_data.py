@@ -36,6 +36,8 @@ def test_from_a_table_to_a_verdict_and_an_export(visit, tmp_path):
     expect(page.locator(".clusters")).to_contain_text(MARKUP)
     go_to(page, "Inspect")
     wait_for(page, "Most confused with")
+    page.locator(".map .annotation").first.wait_for()
+    assert page.evaluate("declabMaps.length") == 1  # the Train page's map came along
     view(page, "Samples")
     wait_for(page, "Its neighbours in the input")
     view(page, "Which K?")
