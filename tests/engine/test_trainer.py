@@ -133,7 +133,7 @@ def test_the_clustering_curve_is_kl(blobs, method):
 
 
 def test_alpha_changes_q_and_p_at_once_but_no_label(digits):
-    trainer = at_clustering(digits.x, BRIEF)
+    trainer = at_clustering(digits.x, replace(BRIEF, schedule=0.1))
     before = take_snapshot(trainer)
     trainer.change("alpha", 1000)
     after = take_snapshot(trainer)

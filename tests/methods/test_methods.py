@@ -12,7 +12,7 @@ from declab.paths import ASSETS
 
 def moved_while_clustering(x, **values):
     """The parts of the model that the clustering phase changes, and its loss terms."""
-    trainer = Trainer(x, Settings(n_clusters=4, schedule=0.01, max_steps=3, **values), "cpu")
+    trainer = Trainer(x, Settings(n_clusters=4, schedule=0.01, max_steps=3, anchor=False, **values), "cpu")
     while trainer.stage.task != "clustering":
         trainer.step()
     before = trainer.checkpoint().section("model")

@@ -63,7 +63,7 @@ def test_an_interrupted_sweep_resumes(blobs, counted, calls, tmp_path):
     assert all(path.stat().st_mtime_ns == stamp for path, stamp in earlier.items())
     with pytest.raises(InputError, match="leaves out"):
         finish(sweep(blobs, BASE, {}, 2, tmp_path))
-    with pytest.raises(InputError, match="other data or settings"):
+    with pytest.raises(InputError, match="other data, settings or recipe"):
         finish(sweep(blobs, replace(BASE, alpha=2), {}, 3, tmp_path))
 
 
