@@ -110,7 +110,7 @@ def _page(shapes: Path, scratch: Path) -> Result:
         see("Download the run")
         result |= _times({"Save": [lambda: download("Download the run")]})
         result |= _times({"Replay": [lambda: download("Download a replay")]})
-        page.keyboard.press("Escape")
+        push("Close")
         go_to(page, "Inspect")
         main.get_by_text("Are they real?", exact=True).click()
         result |= _times({"Verdict": [lambda: push("Test these clusters"), lambda: see("Agreement between seeds")]})

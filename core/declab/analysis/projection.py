@@ -51,7 +51,7 @@ def umap_layout(z: Array, previous: Array | None = None) -> Array:
     else:
         lengths = np.linalg.norm(previous[indices] - previous[:, None], axis=2)
         torn = float((lengths > _LONG_EDGE * _radius(previous)).mean())
-        epochs, rate = int(np.clip(600 * torn, 12, 80)), float(np.clip(10 * torn, 0.15, 1.0))
+        epochs, rate = int(np.clip(600 * torn, 12, 80)), float(np.clip(10 * torn, 0.025, 1.0))
     edges, layout = graph.data > graph.data.max() / epochs, np.array(previous, dtype=np.float32, order="C")
     optimize_layout_euclidean(
         layout, layout, graph.row[edges], graph.col[edges], epochs, len(z),

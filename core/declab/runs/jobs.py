@@ -21,6 +21,7 @@ _CATCH_UP_SLICE = 2.0  # enough to get from any checkpoint of a live run to the 
 _WARM_TRAINERS = 20
 _trainers: OrderedDict[str, tuple[Trainer, Array | None]] = OrderedDict()
 _works: dict[str, Work[Any]] = {}
+_last_detail: tuple[object, Detail] | None = None
 
 
 def warm_up() -> None:
@@ -51,7 +52,11 @@ def advance(position: Position, until: int, checkpoint_path: Path, checkpoint_du
 
 
 def detail(position: Position) -> Detail:
-    return take_detail(_trainer_at(position)[0])
+    global _last_detail
+    moment = position.run, position.step, position.changes
+    if _last_detail is None or _last_detail[0] != moment:
+        _last_detail = moment, take_detail(_trainer_at(position)[0])
+    return _last_detail[1]
 
 
 def state(position: Position) -> tuple[Checkpoint, Array | None]:

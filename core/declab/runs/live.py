@@ -4,6 +4,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, get_args
 
@@ -16,6 +17,7 @@ from declab.engine.cookbook import recipe_for, resolved
 from declab.engine.recipes import Stage, Task
 from declab.engine.settings import SPECS, Change, Settings, checked
 from declab.engine.snapshots import Array, Snapshot
+from declab.errors import InputError
 from declab.runs.bench import Bench, in_background
 from declab.runs.history import History
 from declab.runs.messages import Advance, Position
@@ -24,6 +26,7 @@ from declab.runs.record import Outcome, RunRecord
 from declab.runs.rewind import Waypoint, thinned, usable
 
 _SECONDS_PER_CHECKPOINT = 0.9  # of training, which a branch may have to repeat
+_SLOW_TO_ENCODE = 20_000  # samples
 _SECONDS_PER_FRAME = 0.08  # at least; small tables would otherwise be over before they are seen
 
 
@@ -279,6 +282,8 @@ class LiveRun:
                     with self._lock:
                         if (goal := self._next_goal()) is None:
                             self._driving, self.version = False, self.version + 1
+                            if self.stop_reason in ("tol", "step limit") and len(self.dataset) > _SLOW_TO_ENCODE:
+                                in_background(self._prepare_inspection)
                             return
                         position = self._position(self.step, len(self.changes))
                     self._advance(self._worker, position, goal)
@@ -286,6 +291,11 @@ class LiveRun:
             with self._lock:
                 self.playing, self._driving, self._steps_asked = False, False, 0
                 self.error, self.version = str(error) or repr(error), self.version + 1
+
+    def _prepare_inspection(self) -> None:
+        """The worker keeps the answer for the Inspect page, which comes next."""
+        with suppress(InputError):  # the page will ask again, and show it
+            self.ask("detail", self.history.frames[-1])
 
     def _advance(self, worker: Worker, position: Position, goal: int) -> None:
         began, path = time.monotonic(), self.bench.new_path()
