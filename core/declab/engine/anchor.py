@@ -16,7 +16,7 @@ from declab.engine.start import searched_samples
 from declab.memo import memoised
 
 _NEIGHBOURS = 10
-_MOST_STRAYS = 0.02  # of the firm samples; on digits, less than half as many ever leave
+_MOST_STRAYS = 0.02  # of the firm samples; sound runs on 10,000 digits lose about 0.6%
 _WEIGHT = 3.0  # enough to outpull KL(P‖Q), which holds a stray in its new cluster
 
 

@@ -24,6 +24,7 @@ COLOURINGS = ("cluster", "label", "confidence")
 POINTS_WITHOUT_WEBGL = 800
 _TRAIL = 12
 _NAME_SIZE = (0.3, 0.16)  # of a class's name, on a map that runs from -1 to 1
+_NAME_SHIFTS = np.array(sorted(product(np.arange(-8, 9) / 2, repeat=2), key=lambda xy: np.hypot(*xy))) * _NAME_SIZE
 
 
 def latent_map(
@@ -118,9 +119,8 @@ def _points(
 def _class_names(xy: Array, codes: Array, names: Sequence[str]) -> list[dict[str, object]]:
     """Each at its class's median or, if it would cover another, at the nearest clear spot."""
     notes, places = [], np.empty((0, 2))
-    shifts = np.array(sorted(product(np.arange(-8, 9) / 2, repeat=2), key=lambda shift: np.hypot(*shift))) * _NAME_SIZE
     for code in np.unique(codes[codes >= 0])[:30]:
-        spots = np.median(xy[codes == code], axis=0) + shifts
+        spots = np.median(xy[codes == code], axis=0) + _NAME_SHIFTS
         covering = (np.abs(spots[:, None] - places) < _NAME_SIZE).all(axis=2).any(axis=1)
         place = spots[np.argmin(covering | (np.abs(spots) > 1).any(axis=1))]
         places = np.vstack([places, place])
