@@ -184,3 +184,11 @@ def test_batches_are_full_and_cover_every_sample(n):
     batches = [batch_indices(0, 0, step, n, 128) for step in range(4)]
     assert {len(batch) for batch in batches} == {min(n, 128)}
     assert sorted(np.concatenate(batches)[:n]) == list(range(n))
+
+
+def test_a_change_lets_a_converged_run_go_on(blobs):
+    trainer = trained(blobs.x, replace(BRIEF, tol=1))
+    assert list(trainer.run()) == []
+    trainer.change("noise", 0.3)
+    assert trainer.stop_reason == "tol"
+    assert len(list(trainer.run())) == BRIEF.refresh_interval

@@ -225,3 +225,26 @@ def test_nonsense_in_a_link_falls_back_and_never_opens_a_path(tmp_path):
     data, settings, problems = follow_link(query, None)
     assert (data.name, settings, len(problems)) == ("mnist-test", Settings(method="dec", pretraining="bundled"), 3)
     assert "data" not in link_of(load_dataset(tmp_path / "own.npy"), settings)
+
+
+def test_a_converged_run_stays_converged_until_it_is_played_or_tol_is_lowered(space, blobs):
+    run = play(space.start(blobs, replace(SETTINGS, tol=0.5)))
+    converged = run.step
+    for name, value in (("noise", 0.3), ("alpha", 4.0), ("tol", 0.9)):
+        run.change(name, value)
+        run.wait()
+        assert (run.stop_reason, run.step, getattr(run.settings, name)) == ("tol", converged, value)
+    assert play(run).step > converged
+    assert np.array_equal(run.record().outcome.q, fit(blobs, run.first_settings, run.changes).outcome.q)
+    run.change("tol", 0)
+    run.wait()
+    assert run.stop_reason is None
+
+
+def test_moving_a_centroid_moves_the_scores(space, blobs):
+    run = play(space.start(blobs, replace(SETTINGS, method="dec")), 200)
+    assert run.history.latest("acc") > 0.9
+    run.change("centroid", (0, *[1e3] * 10))
+    run.wait()
+    assert run.history.latest("acc") < 0.7
+    assert 0 not in run.frame.labels

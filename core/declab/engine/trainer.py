@@ -83,8 +83,9 @@ class Trainer:
 
     def step(self) -> StepRecord:
         """One optimiser step, or the search for the start."""
-        if self.stop_reason:
+        if not self._may_step:
             raise RuntimeError(f"This run has stopped ({self.stop_reason}).")
+        self.stop_reason = None
         if self._lacks_weights:
             raise InputError("This run began from another release's bundled weights. Start a new one.")
         stage, previous_labels = self.stage, self.labels
@@ -102,12 +103,13 @@ class Trainer:
             for change in changes[len(self.changes) :]:
                 if change.step <= self.step_count:
                     self.change(change.name, change.value)
-            if self.stop_reason or self.step_count >= until:
+            if not self._may_step or self.step_count >= until:
                 return
             yield self.step()
 
     def change(self, name: str, value: Any) -> None:
-        """Changes a live setting from the next step on. A run that had come to rest may then go on."""
+        """Changes a live setting from the next step on. A run that had converged may then go on."""
+        tol_before = self.settings.tol
         if name == "centroid":
             self.model.head.data[int(value[0])] = torch.tensor(value[1:])
         else:
@@ -116,12 +118,16 @@ class Trainer:
                 raise InputError(f"{name} cannot change during a run. Start a new one.")
         self.changes.append(Change(self.step_count, name, value))
         self._configure()
-        if self.stop_reason in ("tol", "step limit") or (self.stage.task == "clustering" and not self.stop_reason):
+        if self.stage.task != "clustering":
+            return
+        moves_the_stop = name in ("max_steps", "centroid") or self.settings.tol < tol_before
+        if moves_the_stop and self.stop_reason in (None, "tol", "step limit"):
             self.stop_reason = "step limit" if self.stage_step >= self.stage.steps else None
-        moves_p = name == "centroid" or (name in ("alpha", "target") and not self.settings.why_not(name))
-        if moves_p and self.stage.task == "clustering":
+        if name == "centroid" or (name in ("alpha", "target") and not self.settings.why_not(name)):
             with steady_arithmetic():
-                self.p = self.model.target(self.model.q(self.z(), self.settings), self.settings)
+                q = self.model.q(self.z(), self.settings)
+                self.p = self.model.target(q, self.settings)
+                self.labels = q.argmax(dim=1) if name == "centroid" else self.labels
 
     def z(self, indices: Tensor | None = None) -> Tensor:
         """Clean codes now, of all samples or of some."""
@@ -182,6 +188,12 @@ class Trainer:
     def _configure(self) -> None:
         chosen, shape = self.first_settings.after(self.changes), tuple(self.inputs.shape)
         self.recipe, self.settings = recipe_for(shape, chosen), resolved(shape, chosen)
+
+    @property
+    def _may_step(self) -> bool:
+        """A converged run stays converged when a setting changes, until it is asked for another step."""
+        changed = bool(self.changes) and self.changes[-1].step == self.step_count
+        return not self.stop_reason or (self.stop_reason == "tol" and changed and self.stage_step < self.stage.steps)
 
     @property
     def _stream(self) -> int:

@@ -242,7 +242,7 @@ class LiveRun:
 
     def _reopen(self) -> None:
         """Lets a run that has come to rest train on: past its step limit, or to the next test of tol."""
-        if self.stop_reason in ("tol", "step limit") and self.history.frames[-1].n_changes == len(self.changes):
+        if self.stop_reason in ("tol", "step limit"):
             stage, done = self.stage_at(self.step)
             self._pending.setdefault("max_steps", stage.steps if done < stage.steps else done + max(100, done // 2))
 

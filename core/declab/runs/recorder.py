@@ -32,7 +32,11 @@ class Recorder:
 
     def drain(self) -> tuple[list[Row], dict[str, Row]]:
         """The rows and baselines since the last call."""
-        self._close_row({})
+        trainer = self._trainer
+        dragged = any((change.step, change.name) == (trainer.step_count, "centroid") for change in trainer.changes)
+        self._close_row(
+            scores(self._truth, trainer.labels.cpu().numpy()) if dragged and trainer.labels is not None else {}
+        )
         drained, self._rows, self._baselines = (self._rows, self._baselines), [], {}
         return drained
 
