@@ -4,8 +4,9 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from declab.paths import ASSETS
-from declab.serving.routes import ROUTES, Visitors, lifespan
-from pages.widgets.session import is_local, style_page
+from declab.serving.routes import ROUTES, lifespan
+from declab.serving.visitors import Visitors
+from pages.widgets.session import note_place, server_address, style_page
 
 
 def main() -> None:
@@ -15,7 +16,9 @@ def main() -> None:
     style_page()
     names = ("train", "inspect", "compare", "learn", "data")
     pages = [st.Page(f"pages/{name}.py", title=name.capitalize(), default=name == "train") for name in names]
-    st.navigation(pages, position="top").run()
+    page = st.navigation(pages, position="top")
+    note_place(page.title)
+    page.run()
 
 
-app = st.App(main, routes=ROUTES, middleware=[Middleware(Visitors, local=is_local)], lifespan=lifespan)
+app = st.App(main, routes=ROUTES, middleware=[Middleware(Visitors, address=server_address)], lifespan=lifespan)

@@ -5,24 +5,22 @@ import re
 import secrets
 import threading
 import time
-import urllib.request
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
-from typing import Any
 
 import numpy as np
 import psutil
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
-from websockets.sync.client import connect
+from websockets.sync.client import ClientConnection, connect
 
-from benchmarks.driving import Server, serve
 from benchmarks.results import Case, Result
 from benchmarks.speed import timed
 from declab.lessons.files import lesson_files
-from declab.serving.routes import COOKIE
+from declab.serving.visitors import COOKIE
+from tests.driving import Server, serve
 
 _VISITORS, _PLAYERS, _SECONDS = 30, 10, 40
 
@@ -36,39 +34,42 @@ class Visitor:
     """Runs pages over the websocket, and follows the page's board as its script would."""
 
     def __init__(self, server: Server, stack: ExitStack) -> None:
-        address, cookie = server.url.replace("http", "ws") + "_stcore/stream", f"{COOKIE}={secrets.token_hex()}"
-        self._socket = stack.enter_context(
-            connect(address, additional_headers={"Cookie": cookie}, max_size=None, proxy=None)
-        )
-        self._url, self._feed, self._where = server.url, "", ("", "")
-        self._seen: int | None = None
-        self._sliders: list[str] = []
+        self._stack, self._address = stack, server.url.replace("http", "ws")
+        self._cookie = {"Cookie": f"{COOKIE}={secrets.token_hex()}"}
+        self._socket = self._connect("_stcore/stream")
+        self._subject, self._sent, self._done = "", 0, 0
         self.exceptions, self.status, self.transport = 0, "", ""
 
-    def open(self, page: str = "", query: str = "", alpha: str | None = None) -> None:
-        message, self._where = BackMsg(), (page, query)
+    def open(self, page: str = "", query: str = "") -> None:
+        message = BackMsg()
         message.rerun_script.page_name, message.rerun_script.query_string = page, query
-        if alpha:
-            message.rerun_script.widget_states.widgets.add(id=self._sliders[0]).string_array_value.data.append(alpha)
         self._socket.send(message.SerializeToString())
-        self._sliders = []
         while not (reply := ForwardMsg.FromString(raw := self._receive())).HasField("script_finished"):
-            element = reply.delta.new_element
-            self.exceptions += element.HasField("exception")
-            self._sliders += [element.slider.id] if element.HasField("slider") else []
+            self.exceptions += reply.delta.new_element.HasField("exception")
             if found := re.search(rb"declab/board/[\w-]{32}", raw):
-                self._feed = found[0].decode()
+                self._feed = self._connect(f"{found[0].decode()}?webgl")
+        while not self._subject:
+            self.poll()
 
-    def post(self, body: dict[str, Any]) -> Any:
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(self._url + self._feed, json.dumps(body).encode(), timeout=60) as reply:
-            return json.load(reply)
+    def use(self, name: str, value: str = "") -> None:
+        """Makes a gesture, and waits for the panels that show it."""
+        self._sent += 1
+        gesture = {"number": self._sent, "seen": self._done, "subject": self._subject, "name": name, "value": value}
+        self._feed.send(json.dumps(gesture))
+        while self._done < self._sent:
+            self.poll()
 
     def poll(self) -> None:
-        news = self.post({"seen": self._seen, "webgl": True})
-        self._seen, panels = news.get("seen", self._seen), news.get("panels", {})
-        self.status = (panels.get("status") or {"html": self.status})["html"]
-        self.transport = (panels.get("transport") or {"html": self.transport})["html"]
+        try:
+            news = json.loads(self._feed.recv(0.5))
+        except TimeoutError:
+            return
+        self.exceptions += "notice" in news
+        if panels := news.get("panels"):
+            self._subject, self._done = news["subject"], news["done"]
+            self.status = (panels.get("status") or {"html": self.status})["html"]
+            self.transport = (panels.get("transport") or {"html": self.transport})["html"]
+            self._feed.send('"drawn"')
 
     def until(self, text: str) -> None:
         deadline = time.monotonic() + 120
@@ -78,13 +79,17 @@ class Visitor:
             self.poll()
 
     def press(self, action: str, expected: str) -> None:
-        self.post({"event": {"action": action}})
+        self.use(action)
         self.until(expected)
 
     @property
     def step(self) -> int:
         found = re.search(r"step <b>([\d,]+)", self.status)
         return int(found[1].replace(",", "")) if found else 0
+
+    def _connect(self, path: str) -> ClientConnection:
+        socket = connect(self._address + path, additional_headers=self._cookie, max_size=None, proxy=None)
+        return self._stack.enter_context(socket)
 
     def _receive(self) -> bytes:
         raw = self._socket.recv(120)
@@ -128,8 +133,8 @@ def _classroom() -> Result:
                 latencies.extend(
                     timed(partial(visitor.press, *pair)) for pair in (("pause", ">Play<"), ("play", "Pause"))
                 )
-            alpha = None if where[0] else str(generator.choice(["0.5", "2", "4"]))
-            latencies.append(timed(partial(visitor.open, *where, alpha)))
+            gesture = ("pause", "") if where[0] else ("alpha", str(generator.choice(["0.5", "2", "4"])))
+            latencies.append(timed(partial(visitor.use, *gesture)))
 
     with serve() as server:
         with ExitStack() as stack, ThreadPoolExecutor(_VISITORS) as pool:

@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import Page
 
-from benchmarks.driving import chromium, go_to, new_visitor, press, serve, wait_for
 from benchmarks.results import Case, Result
 from benchmarks.speed import timed
+from tests.driving import chromium, go_to, new_visitor, press, serve, wait_for
 
 _FIRST_POINT = "document.querySelector('.map .plot').data[0].x[0]"
 _MAP_IS_DRAWN = "[...document.querySelectorAll('.board .plot')].some(plot => plot._fullLayout)"

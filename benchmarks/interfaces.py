@@ -9,13 +9,13 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import declab
-from benchmarks.driving import chromium, go_to, new_visitor, press, serve, wait_for
 from benchmarks.results import Case, Result
 from benchmarks.speed import command, timed
 from declab.engine.predictor import Predictor
 from declab.runs.replay import replay_html
 from declab.runs.sweep import sweep
 from declab.runs.tasks import finish
+from tests.driving import chromium, go_to, new_visitor, press, serve, wait_for
 
 SIZES = (500, 5000)
 FEATURES = ("Load and fit", "Save", "Predict", "Replay", "Verdict", "Scan of K", "Sweep of two α")

@@ -4,8 +4,8 @@ import io
 
 from PIL import Image
 
-from benchmarks.driving import chromium, new_visitor, press, serve, wait_for
 from declab.paths import ASSETS
+from tests.driving import chromium, new_visitor, press, serve, wait_for
 
 _STEPS = 26
 

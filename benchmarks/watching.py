@@ -24,6 +24,7 @@ from declab.lessons.files import lesson_files, read_lesson
 from declab.runs.bench import Bench
 from declab.runs.workspace import Workspace
 from declab.serving.board import Board
+from declab.serving.feed import Feed
 from declab.serving.lesson_board import LessonBoard
 from declab.serving.run_boards import TrainBoard
 
@@ -80,15 +81,13 @@ def _warm_workspace() -> Iterator[Workspace]:
 
 def _follow(board: Board) -> Iterator[dict[str, object]]:
     """The panels of each update, fetched as a browser would."""
-    seen = None
+    feed = Feed(board, webgl=True)
     while True:
-        if board.is_current(seen):
-            time.sleep(0.025)
-            yield {}
+        if feed.has_news:
+            yield json.loads(feed.news())["panels"]
         else:
-            news = json.loads(board.news(seen, True))
-            seen = news["seen"]
-            yield news["panels"]
+            time.sleep(0.02)
+            yield {}
 
 
 def _watched(method: str) -> Result:
@@ -107,8 +106,8 @@ def _watched(method: str) -> Result:
         watched, branches = time.perf_counter() - began, []
         for index in range(5, len(run.history.frames) - 1, 3):
             space.show(run)
-            run.scrub(index)
-            branches.append(timed(lambda: space.change({"noise": 0.2}), lambda: space.run.wait()))
+            run.scrub(run.history.frames[index].step)
+            branches.append(timed(lambda: space.change(run, {"noise": 0.2}).wait()))
     return {
         "unwatched": unwatched,
         "watched": watched,

@@ -6,14 +6,17 @@ from pages.widgets.comparison import side_by_side
 from pages.widgets.session import showing_errors, workspace
 from pages.widgets.sweeps import sweeps
 
+VIEWS = {"Side by side": side_by_side, "Sweep": sweeps}
+
 space = workspace()
-view = st.sidebar.segmented_control(
+view = space.compare_view = st.sidebar.segmented_control(
     "View",
-    ("Side by side", "Sweep"),
-    default="Side by side",
+    list(VIEWS),
+    default=space.compare_view or "Side by side",
+    key="compare view",
     required=True,
     width="stretch",
     label_visibility="collapsed",
 )
 with showing_errors():
-    (sweeps if view == "Sweep" else side_by_side)(space)
+    VIEWS[view](space)

@@ -41,7 +41,7 @@ with right:
             spec = SPECS["any_orientation"]
             turns = dataset.is_images and st.toggle(f"{spec.label}, like cells", help=spec.help)
             if st.button("Use this data", type="primary"):
-                space.use(dataset, n_clusters=k, any_orientation=turns)
+                space.use(space.run, dataset, n_clusters=k, any_orientation=turns)
                 st.switch_page("pages/train.py")
         st.caption("Unsure of K? Train once with any; the Inspect page can then scan for it.")
         preview(dataset)

@@ -2,12 +2,11 @@
 
 import streamlit as st
 
-from declab.serving.run_boards import MapBoard
+from declab.serving.inspect_boards import MapBoard, RunMenuBoard
 from pages.widgets import inspection, judging
-from pages.widgets.live import board_for, show_board
+from pages.widgets.embedding import board_for, show_board, show_controls
 from pages.widgets.selection import inspected, selection_controls
-from pages.widgets.session import showing_errors, workspace
-from pages.widgets.sidebar import run_choice
+from pages.widgets.session import on_arrival, showing_errors, workspace
 
 VIEWS = {
     "Clusters": inspection.clusters,
@@ -19,20 +18,26 @@ VIEWS = {
 }
 
 space = workspace()
+run = space.run
+on_arrival(lambda: run.pause() if run.has_clusters else None)
 board = board_for("map", id(space), lambda: MapBoard(space))
-with st.sidebar:
-    run_choice(space)
+show_controls()
 with showing_errors():
-    subject = inspected(space)
     state = board.state()
+    subject = inspected(space, run)
     if subject is None:
-        advice = "It is still pretraining" if space.run.playing else "Press Play on the Train page"
-        st.info(f"This run has no clusters yet. {advice}; then come back.")
-        st.page_link("pages/train.py", label="Go to Train", icon=":material/play_arrow:")
+        show_board(board_for("run menu", id(space), lambda: RunMenuBoard(space)), state)
+        if run.playing and run.has_clusters:
+            st.info("This run is playing, and must hold still to be inspected.")
+            st.button("Pause and inspect", key=f"pause {run.id}", type="primary", on_click=run.pause)
+        else:
+            advice = "It is still pretraining" if run.playing else "Press Play on the Train page"
+            st.info(f"This run has no clusters yet. {advice}; then come back.")
+            st.page_link("pages/train.py", label="Go to Train", icon=":material/play_arrow:")
         st.stop()
     with st.sidebar:
         subject = selection_controls(subject)
-    board.highlight(subject.chosen)
+    board.highlight(run, subject.chosen)
     left, right = st.columns([1, 2], gap="medium")
     with left:
         show_board(board, state)

@@ -4,10 +4,17 @@ import streamlit as st
 
 from declab.errors import InputError
 from declab.lessons.files import lesson_files, read_lesson
+from declab.serving.playground_board import PlaygroundBoard
+from pages.widgets.embedding import board_for, show_board
 from pages.widgets.lesson import show_lesson
-from pages.widgets.playground import playground
-from pages.widgets.session import literal, showing_errors
+from pages.widgets.session import literal, showing_errors, visitor
 from pages.widgets.slow_motion import slow_motion
+
+
+def playground() -> None:
+    room = visitor().room("playground")
+    show_board(board_for("playground", id(room), lambda: PlaygroundBoard(room)))
+
 
 TOOLS = {"slow-motion": ("One step in slow motion", slow_motion), "playground": ("2-D playground", playground)}
 

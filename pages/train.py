@@ -2,26 +2,30 @@
 
 import streamlit as st
 
-from declab.serving.run_boards import TrainBoard
+from declab.runs.tasks import duration, finish
+from declab.serving.run_boards import TrainBoard, awaiting_estimate
+from pages.widgets.embedding import board_for, show_board, show_controls
 from pages.widgets.keeping import keeping_dialog
-from pages.widgets.live import board_for, show_board
-from pages.widgets.session import workspace
-from pages.widgets.sidebar import run_choice, time_estimate, train_controls
+from pages.widgets.session import remembered, showing_errors, workspace
 
 space = workspace()
 board = board_for("train", id(space), lambda: TrainBoard(space))
-state = board.state()
-with st.sidebar:
-    estimate = st.container()
-    train_controls(space, board.show_noise)
-    with st.container(horizontal=True):
-        if st.button("Slow motion", help="One step, explained", width="stretch"):
-            space.run.pause()
-            st.switch_page("pages/learn.py", query_params={"lesson": "slow-motion"})
-        keep = st.button("Save…", help="The run, a replay, a link or Python", width="stretch")
-    run_choice(space)
+state, run = board.state(), space.run
+show_controls()
+with st.sidebar.container(horizontal=True):
+    if st.button("Slow motion", help="One step, explained", width="stretch"):
+        st.switch_page("pages/learn.py", query_params={"lesson": "slow-motion"})
+    keep = st.button("Save…", help="The run, a replay, a link or Python", width="stretch")
+notice = st.container(key="estimate")
 show_board(board, state)
-with estimate:
-    time_estimate(space)
 if keep:
-    keeping_dialog(space)
+    run.pause()
+    run.wait(timeout=5)
+    keeping_dialog(space, run)
+if settings := awaiting_estimate(run):
+    with notice, showing_errors(), st.spinner("Timing the paper recipe…"):
+        work = space.bench.work("declab.runs.fitting:estimate_seconds", run.dataset, settings)
+        seconds = remembered("estimate", (run.id, settings), lambda: finish(work))
+        st.info(
+            f"The paper recipe will take up to **{duration(seconds)}** here. Schedule, under Advanced, shortens it."
+        )

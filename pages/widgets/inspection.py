@@ -8,15 +8,16 @@ import pandas as pd
 import streamlit as st
 
 from declab.analysis import scores
-from declab.analysis.inspection import nearest, portrait, typical
+from declab.analysis.inspection import nearest, portrait
 from declab.data.preparation import TablePreparation
 from declab.engine.snapshots import Array
 from declab.figures import charts
 from declab.figures.galleries import feature_bars, gallery
 from declab.figures.style import colour
 from declab.figures.thumbnails import data_uri, encoded, mosaic, picture
-from declab.runs.export import as_csv, assignment_table
-from pages.widgets.live import show_figure
+from declab.runs.titles import file_stem, title_in
+from declab.serving.inspect_boards import ExportBoard
+from pages.widgets.embedding import board_for, show_board, show_figure
 from pages.widgets.selection import Subject
 from pages.widgets.session import literal, remembered
 
@@ -75,8 +76,8 @@ def clusters(subject: Subject) -> None:
         sheet = mosaic(dataset.x[np.concatenate(rows)], _ROW, 2)
         st.download_button(
             "Save as a picture",
-            lambda: encoded(sheet.resize((3 * sheet.width, 3 * sheet.height))),
-            f"cluster-{cluster}.png",
+            encoded(sheet.resize((3 * sheet.width, 3 * sheet.height))),
+            f"{file_stem(title_in(subject.space, subject.run))}-cluster-{cluster}.png",
             on_click="ignore",
         )
 
@@ -132,49 +133,8 @@ def cross_table(subject: Subject) -> None:
 
 
 def export(subject: Subject) -> None:
-    run, dataset = subject.run, subject.dataset
-
-    def rename(cluster: int) -> None:
-        names = run.names | {cluster: st.session_state[f"name {run.id} {cluster}"].strip()}
-        run.names = {number: name for number, name in names.items() if name}
-
-    def csv(rows: Array | slice) -> bytes:
-        return as_csv(assignment_table(dataset, subject.detail.q, run.names, metadata=True).iloc[rows])
-
-    with st.container(horizontal=True):
-        st.download_button(
-            f"Download all {len(dataset):,} assignments",
-            lambda: csv(slice(None)),
-            "assignments.csv",
-            "text/csv",
-            on_click="ignore",
-            type="primary",
-        )
-        if len(subject.chosen) < len(dataset):
-            st.download_button(
-                f"Download the {len(subject.chosen):,} selected",
-                lambda: csv(subject.chosen),
-                "selection.csv",
-                "text/csv",
-                on_click="ignore",
-            )
-    st.caption(
-        "A row per sample: id, cluster, confidence, Q, the cluster's name and the metadata. The camera on a "
-        "figure saves it as a picture."
-    )
-    for cluster in range(subject.k):
-        field, examples = st.columns([1, 2], vertical_alignment="bottom")
-        field.text_input(
-            f"Name of cluster {cluster}",
-            run.names.get(cluster, ""),
-            60,
-            f"name {run.id} {cluster}",
-            on_change=rename,
-            args=(cluster,),
-        )
-        members = np.flatnonzero(subject.detail.labels == cluster)
-        shown = typical(subject.detail, cluster, members, 8 if dataset.is_images else 4)
-        examples.html(gallery(dataset, shown, np.full(len(shown), cluster)))
+    make = partial(ExportBoard, subject.space, subject.run, subject.detail, subject.chosen)
+    show_board(board_for("export", (subject.moment, subject.chosen.tobytes()), make))
 
 
 def _sample(subject: Subject, index: int) -> None:

@@ -1,10 +1,12 @@
 """The Inspect page's two slow questions. They judge the whole run, whatever is selected."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from declab.analysis.verdict import REPEATABLE, SEPARATED, Evidence, advice, defensible_ks, largest_k
 from declab.figures import charts
-from pages.widgets.live import show_figure, show_task
+from pages.widgets.embedding import show_figure, show_task
 from pages.widgets.selection import Subject
 
 
@@ -15,16 +17,18 @@ def verdict(subject: Subject) -> None:
         "This test trains again under other seeds, and checks the clusters against the input itself. It takes up "
         "to a minute."
     )
-    task = space.task("verdict", subject.moment)
-    if not (task and (task.running or task.result)) and st.button("Test these clusters", type="primary"):
+    step = subject.frame.step
+    task, evidence = run.tasks.get("verdict", step), run.notes.verdicts.get(step)
+    if evidence:
+        _show_evidence(evidence)
+        return
+    if not (task and task.running) and st.button("Test these clusters", key=f"test {subject.moment}", type="primary"):
         work = space.bench.work(
             "declab.analysis.evidence:gather_evidence", run.dataset, run.settings, subject.detail.labels
         )
-        space.launch("verdict", subject.moment, work)
+        run.investigate("verdict", work, lambda notes, found: notes.with_verdict(step, found), step)
         st.rerun()
     show_task(task, "verdict")
-    if task and task.result:
-        _show_evidence(task.result)
 
 
 def which_k(subject: Subject) -> None:
@@ -36,20 +40,16 @@ def which_k(subject: Subject) -> None:
     st.markdown("Clusters the codes of this run's pretrained encoder at each K, and judges each result in the input.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         low, high = st.slider("Range of K", 2, most, (2, min(15, most)))
-        if st.button("Scan", type="primary"):
+        if st.button("Scan", key=f"scan {run.id}", type="primary"):
             z, wanted = run.ask("pretrained_codes", subject.frame), range(low, high + 1)
-            space.launch(
-                "scan",
-                run.id,
-                space.bench.work("declab.analysis.evidence:scan_k", run.dataset, z, wanted, run.settings.seed),
-            )
-    task = space.task("scan", run.id)
-    show_task(task, "scan")
-    if not (task and task.result):
+            work = space.bench.work("declab.analysis.evidence:scan_k", run.dataset, z, wanted, run.settings.seed)
+            run.investigate("scan", work, lambda notes, rows: replace(notes, scan=tuple(rows)))
+    show_task(run.tasks.get("scan"), "scan")
+    if not (scan := run.notes.scan):
         return
-    ks = defensible_ks(task.result)
+    ks = defensible_ks(scan)
     (st.success if ks else st.warning)(advice(ks))
-    show_figure(charts.k_scan(task.result, ks), 340, "scan")
+    show_figure(charts.k_scan(scan, ks), 340, "scan")
     st.caption(
         "Evidence is the product of the three lines: how much of the input's neighbour graph the clusters "
         "explain, how much cleaner they cut it than a single Gaussian is cut, and how well they survive "
@@ -57,9 +57,8 @@ def which_k(subject: Subject) -> None:
     )
     row = st.container(horizontal=True)
     for k in ks:
-        if k != subject.k and row.button(f"Train with K = {k}"):
-            space.change({"n_clusters": k})
-            space.run.play()
+        if k != subject.k and row.button(f"Train with K = {k}", key=f"train {run.id} {k}"):
+            space.change(run, {"n_clusters": k}).play()
             st.switch_page("pages/train.py")
 
 

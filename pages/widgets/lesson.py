@@ -1,32 +1,29 @@
 """A lesson: read, predict, run, and see what happened."""
 
+from collections.abc import Iterable
+
 import streamlit as st
 
 from declab.lessons.experiment import Experiment
 from declab.lessons.files import Lesson
 from declab.serving.lesson_board import LessonBoard
-from pages.widgets.controls import setting
-from pages.widgets.live import board_for, show_board
-from pages.widgets.session import visitor
+from pages.widgets.embedding import board_for, show_board, show_controls
+from pages.widgets.session import on_arrival, visitor
 
 
 def show_lesson(lesson: Lesson) -> None:
     space = visitor()
-    if space.experiment is None or space.experiment.lesson != lesson:
-        if space.experiment:
-            space.experiment.pause()
-        space.experiment = Experiment(lesson, space)
-    experiment = space.experiment
+    experiment = space.experiments.get(lesson.slug)
+    if experiment is None or experiment.lesson != lesson:  # a teacher may have edited its file
+        experiment = space.experiments[lesson.slug] = Experiment(lesson, space)
+    on_arrival(lambda: _pause(other for other in space.experiments.values() if other is not experiment))
     board = board_for("lesson", experiment, lambda: LessonBoard(experiment))
     state, finished = board.state(), experiment.finished
     left, right = st.columns([5, 9], gap="medium")
     with right:
         show_board(board, state)
     if lesson.controls:
-        with st.sidebar:
-            st.caption(f"Controls for: {experiment.steered.title}")
-            for name in lesson.controls:
-                setting(name, experiment.steered, experiment.change)
+        show_controls()
     with left:
         st.subheader(lesson.title, anchor=False)
         with st.expander("The idea and your prediction") if finished else st.container():
@@ -51,3 +48,8 @@ def show_lesson(lesson: Lesson) -> None:
                 f"{cause}, the result differs from the lesson's. The numbers below are this run's; the words are not."
             )
         st.markdown(f"**What happened.** {experiment.outcome()}")
+
+
+def _pause(experiments: Iterable[Experiment]) -> None:
+    for experiment in experiments:
+        experiment.pause()

@@ -1,6 +1,7 @@
 """What the Inspect page looks at: one frame of a run, and one selection of its samples."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import streamlit as st
@@ -41,7 +42,7 @@ class Subject:
         return next(frame.labels for frame in self.run.history.frames if frame.labels is not None)
 
     def title(self, cluster: int) -> str:
-        return cluster_title(cluster, self.run.names)
+        return cluster_title(cluster, self.run.notes.names)
 
     def categorical_columns(self) -> list[str]:
         dataset = self.dataset
@@ -63,21 +64,18 @@ class Subject:
         return remembered("categories", (self.dataset, column), lambda: self.dataset.categories(column))
 
 
-def inspected(space: Workspace) -> Subject | None:
-    """Pauses the current run if it has clusters, so that what is on screen holds still."""
-    run = space.run
+def inspected(space: Workspace, run: LiveRun) -> Subject | None:
+    """None while the run plays or has no clusters."""
     if run.playing:
-        if run.frame is None or run.frame.q is None:
-            return None
-        run.pause()
+        return None
     with st.spinner("Waiting for the run…"):
         run.wait(timeout=20)
         frame = run.frame
         if frame is None or frame.q is None or frame.stop_reason == "divergence":
             return None
         detail = remembered("detail", (run.id, frame.step, frame.n_changes), lambda: run.ask("detail", frame))
-    key = run.id, frame.step, run.selection.tobytes()
-    chosen = remembered("lasso", key, lambda: with_undrawn(run.selection, detail.z))
+    lassoed = run.focus.samples
+    chosen = remembered("lasso", (run.id, frame.step, lassoed.tobytes()), lambda: with_undrawn(lassoed, detail.z))
     return Subject(space, run, frame, detail, chosen if len(chosen) else np.arange(len(run.dataset)))
 
 
@@ -86,7 +84,7 @@ def selection_controls(subject: Subject) -> Subject:
     detail, keep = subject.detail, np.zeros(len(subject.dataset), dtype=bool)
     keep[subject.chosen] = True
     st.caption(f"{'Stopped' if subject.frame.stop_reason else 'Paused'} at step {subject.frame.step:,}")
-    if clusters := st.multiselect("Clusters", range(subject.k), format_func=subject.title, placeholder="all"):
+    if clusters := list(subject.run.focus.clusters):
         keep &= np.isin(detail.labels, clusters)
     low, high = st.slider("Confidence", 0.0, 1.0, (0.0, 1.0))
     confidence = detail.q.max(axis=1).clip(0, 1)
@@ -101,9 +99,7 @@ def selection_controls(subject: Subject) -> Subject:
             "Values", range(len(names)), format_func=lambda code: names[code], placeholder="all"
         ):
             keep &= np.isin(codes, values)
-    if len(subject.run.selection):
-        st.button(
-            "Clear the map's selection", on_click=lambda: setattr(subject.run, "selection", subject.run.selection[:0])
-        )
+    if len(lassoed := subject.run.focus.samples):
+        st.button("Clear the map's selection", on_click=partial(subject.run.focus_on, samples=lassoed[:0]))
     st.markdown(f"**{keep.sum():,}** of {len(keep):,} samples")
     return replace(subject, chosen=np.flatnonzero(keep))

@@ -9,19 +9,24 @@ from typing import TypeVar
 import streamlit as st
 
 from declab.errors import InputError
-from declab.paths import ASSETS
+from declab.paths import ASSETS, board_script, board_style
 from declab.runs.lab import the_lab
 from declab.runs.sharing import follow_link, link_of, names_a_run
 from declab.runs.workspace import Workspace
-from declab.serving.launch import is_loopback
-from declab.serving.routes import COOKIE
+from declab.serving.visitors import COOKIE, is_direct
 
 T = TypeVar("T")
-_STYLES = "".join((ASSETS / name).read_text("utf-8") for name in ("page.css", "board.css"))
+_STYLES = (ASSETS / "page.css").read_text("utf-8") + board_style()
+component = st.components.v2.component("board", js=board_script(), isolate_styles=False)
+
+
+def server_address() -> str | None:
+    address: str | None = st.get_option("server.address")
+    return address
 
 
 def is_local() -> bool:
-    return is_loopback(st.get_option("server.address"))
+    return is_direct(server_address(), st.context.headers)
 
 
 def style_page() -> None:
@@ -29,40 +34,50 @@ def style_page() -> None:
     st.html(f"<style>{_STYLES}</style>")
 
 
+def note_place(page: str) -> None:
+    """Counts a visit each time that the visitor turns to another page or lesson."""
+    place = page, st.session_state.get("lesson")
+    if st.session_state.get("place") != place:
+        st.session_state.update(place=place, visit=st.session_state.get("visit", 0) + 1)
+
+
+def this_visit() -> int:
+    return int(st.session_state.get("visit", 0))
+
+
+def on_arrival(command: Callable[[], object]) -> None:
+    """Turning to a page is a gesture, and may give a command. Drawing the page again is not."""
+    remembered("arrival", this_visit(), command)
+
+
 def visitor() -> Workspace:
     secret = st.context.cookies.get(COOKIE) or st.session_state.setdefault("visitor", secrets.token_urlsafe(24))
     return the_lab().workspace(secret)
 
 
-def workspace(show_link: bool = True) -> Workspace:
-    """The visitor's workspace, with a current run. A link that asks for other settings starts a run with them."""
+def workspace() -> Workspace:
+    """The visitor's workspace, with a current run. Opening a link to other settings starts a run with them."""
     space, query = visitor(), st.query_params.to_dict()
-    arriving = not st.session_state.get("arrived") and names_a_run(query)
+    problems: list[str] = []
+    with st.container(key="arrival"):  # always there, so that the rest of the page keeps its place
+        if space.current is None or (not st.session_state.get("arrived") and _was_opened(query, space)):
+            with st.spinner("Loading the data…"):
+                dataset, settings, problems = follow_link(query, space.current.dataset if space.current else None)
+            space.start(dataset, settings)
     st.session_state["arrived"] = True
-    if space.current is None or (arriving and query != link_of(space.run.dataset, space.run.settings)):
-        with st.spinner("Loading the data…"):
-            dataset, settings, problems = follow_link(query, space.current.dataset if space.current else None)
-        for problem in problems:
-            tell(f"Part of the link was ignored. {problem}")
-        space.start(dataset, settings)
-    if show_link and query != (link := link_of(space.run.dataset, space.run.settings)):
-        st.query_params.from_dict(link)
-    for text in st.session_state.pop("messages", ()):
-        st.toast(literal(text), icon=":material/warning:", duration="long")
+    for problem in problems:
+        st.toast(literal(f"Part of the link was ignored. {problem}"), icon=":material/warning:", duration="long")
     return space
 
 
-def tell(text: str) -> None:
-    """Shows a message on the next drawing of the page, as a callback cannot."""
-    st.session_state.setdefault("messages", []).append(text)
-
-
-@contextmanager
-def telling_errors() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        tell(str(error))
+def _was_opened(query: dict[str, str], space: Workspace) -> bool:
+    """A reloaded address can lag behind the run, and must not be taken for a wish to go back to its settings."""
+    if not names_a_run(query) or query == link_of(space.run.dataset, space.run.settings):
+        return False
+    opened = component(key="opened", data={"kind": "arrival"}, on_opened_change=lambda: None).get("opened")
+    if opened is None:
+        st.stop()
+    return bool(opened)
 
 
 @contextmanager

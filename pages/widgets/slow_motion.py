@@ -10,17 +10,22 @@ from declab.figures.style import plain
 from declab.figures.thumbnails import picture
 from declab.lessons.walkthrough import scenes
 from declab.runs.live import LiveRun
-from pages.widgets.controls import setting
-from pages.widgets.live import show_figure
-from pages.widgets.session import literal, remembered, workspace
+from declab.runs.titles import title_in
+from declab.serving.run_boards import SlowMotionBoard
+from pages.widgets.embedding import board_for, show_board, show_controls, show_figure
+from pages.widgets.session import literal, on_arrival, remembered, workspace
 
 
 def slow_motion() -> None:
-    space = workspace(show_link=False)
+    space = workspace()
     run = space.run
+    on_arrival(run.pause)
+    show_controls()
     with st.sidebar:
-        setting("method", run, space.change)
-    run.pause()
+        show_board(board_for("slow motion", id(space), lambda: SlowMotionBoard(space)))
+    if run.playing:
+        st.button("Pause the run and take one step", key=f"pause {run.id}", type="primary", on_click=run.pause)
+        return
     with st.spinner("Waiting for the run…"):
         run.wait(timeout=30)
     frame = run.frame
@@ -38,26 +43,13 @@ def slow_motion() -> None:
         )
     st.sidebar.caption(
         literal(
-            f"Sample {run.dataset.ids[trace.sample]} of run {run.title}, at step {trace.step:,}. The step is taken "
-            f"on a copy, with P freshly computed."
+            f"Sample {run.dataset.ids[trace.sample]} of {title_in(space, run)}, at step {trace.step:,}. The step is "
+            f"taken on a copy, with P freshly computed."
         )
     )
-    by_name = {scene.name: scene for scene in scenes(trace)}
-    names = list(by_name)
-    if st.session_state.get("scene") not in names:
-        st.session_state["scene"] = names[0]
-    at = names.index(st.session_state["scene"])
-    with st.container(horizontal=True):
-        st.button("Back", disabled=at == 0, on_click=lambda: st.session_state.update(scene=names[at - 1]))
-        st.button(
-            "Next",
-            type="primary",
-            disabled=at == len(names) - 1,
-            on_click=lambda: st.session_state.update(scene=names[at + 1]),
-        )
-        scene = by_name[
-            st.segmented_control("Scene", names, key="scene", required=True, label_visibility="collapsed") or names[0]
-        ]
+    shown = scenes(trace)
+    at = _scene_choice([scene.name for scene in shown])
+    scene = shown[at]
     st.html(f'<img class="network" alt="the network" src="{network_diagram(trace, scene.lit, scene.backward)}">')
     st.latex(scene.formula)
     left, right = st.columns([2, 3], gap="large")
@@ -69,8 +61,27 @@ def slow_motion() -> None:
         show_figure(scene.figure, 330, "scene")
 
 
+def _scene_choice(names: list[str]) -> int:
+    """Buttons hold no value of their own, so none can send an old one back."""
+
+    def go_to(index: int) -> None:
+        st.session_state["scene"] = names[max(0, min(index, len(names) - 1))]
+
+    def position() -> int:
+        return names.index(st.session_state["scene"]) if st.session_state.get("scene") in names else 0
+
+    at = position()
+    with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
+        st.button("Back", disabled=at == 0, on_click=lambda: go_to(position() - 1))
+        st.button("Next", type="primary", disabled=at == len(names) - 1, on_click=lambda: go_to(position() + 1))
+        for index, name in enumerate(names):
+            label = f":primary[**{name}**]" if index == at else name
+            st.button(label, key=f"scene {name}", on_click=go_to, args=(index,))
+    return at
+
+
 def _sample_choice(run: LiveRun) -> int | None:
-    picked = str(run.dataset.ids[run.selection[0]]) if len(run.selection) else ""
+    picked = str(run.dataset.ids[run.focus.samples[0]]) if len(run.focus.samples) else ""
     hint = "Type an id, or click a sample on the Train page's map first."
     wanted = st.sidebar.text_input("Sample id", picked, placeholder="an ambiguous one", help=hint).strip()
     found = np.flatnonzero(run.dataset.ids == wanted)

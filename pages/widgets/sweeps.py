@@ -6,9 +6,9 @@ from declab.engine.settings import SPECS
 from declab.figures import charts
 from declab.runs.comparison import PageSweep
 from declab.runs.export import as_csv
-from declab.runs.sweep import parse_variation
+from declab.runs.titles import file_stem, title_in
 from declab.runs.workspace import Workspace
-from pages.widgets.live import show_figure, show_task
+from pages.widgets.embedding import show_figure, show_task
 from pages.widgets.session import literal
 
 _MEASURES = {
@@ -22,33 +22,31 @@ _MEASURES = {
 
 
 def sweeps(space: Workspace) -> None:
-    run = space.run
+    run, last = space.run, space.sweep
+    usual = "noise=0,0.1,0.3" if run.settings.why_not("alpha") else "alpha=0.5,1,4"
     with st.sidebar, st.form("sweep", border=False):
         names = ", ".join(name for name in SPECS if name != "seed")
         text = st.text_area(
-            "Vary, a setting to a line",
-            "noise=0,0.1,0.3" if run.settings.why_not("alpha") else "alpha=0.5,1,4",
-            help=f"Settings: {names}.",
+            "Vary, a setting to a line", last.text if last else usual, key="vary", help=f"Settings: {names}."
         )
-        seeds = st.number_input("Seeds", 1, 20, 2)
-        starting = st.form_submit_button("Run the sweep", type="primary", width="stretch")
-        st.caption(
-            literal(
-                f"The other settings are those of run {run.title}, on {run.dataset.name}. Running it again resumes it."
-            )
-        )
+        seeds = st.number_input("Seeds", 1, 20, last.seeds if last else 2, key="seeds")
+        # The key ties a click to the run that the caption named.
+        starting = st.form_submit_button("Run the sweep", key=f"sweep {run.id}", type="primary", width="stretch")
+        st.caption(literal(f"A new sweep takes its data and other settings from {title_in(space, run)}."))
     if starting:
-        space.sweep = PageSweep(space, parse_variation([line for line in text.splitlines() if line.strip()]), seeds)
-    if space.sweep is None:
+        space.sweep = PageSweep(space, run, text, seeds)
+    if (sweep := space.sweep) is None:
         st.subheader("One seed proves little", anchor=False)
         st.markdown(
             "A sweep trains every combination of the settings on the left under several seeds, and plots the mean "
             "and the spread."
         )
         return
-    task = space.task("sweep", "")
-    show_task(task, "sweep")
-    st.fragment(_results, run_every=2 if task and task.running else None)(space.sweep)
+    st.subheader(literal(f"Sweep of {sweep.title}"), anchor=False)
+    show_task(sweep.task, "sweep")
+    if not sweep.task.running and sweep.done < len(sweep.runs):
+        st.button(f"Resume: {sweep.done} of {len(sweep.runs)} runs are done", on_click=sweep.resume)
+    st.fragment(_results, run_every=2 if sweep.task.running else None)(sweep)
 
 
 def _results(sweep: PageSweep) -> None:
@@ -61,4 +59,5 @@ def _results(sweep: PageSweep) -> None:
     )
     show_figure(charts.sweep_plot(table, sweep.names[:-1] or ["seed"], measure, _MEASURES[measure]), 360, "sweep")
     st.dataframe(table, hide_index=True)
-    st.download_button("Download results.csv", lambda: as_csv(table), "results.csv", "text/csv", on_click="ignore")
+    name = f"{file_stem(sweep.title)}-sweep.csv"
+    st.download_button("Download the results", as_csv(table), name, "text/csv", on_click="ignore")

@@ -67,3 +67,7 @@ def test_users_text_stays_text(blobs):
     drawn += gallery(data, np.arange(2), np.arange(2), [markup, markup])
     assert "&lt;img" in drawn
     assert "<img" not in drawn
+
+
+def test_a_missing_number_is_a_gap_and_not_broken_json():
+    assert to_json({"y": [1.5, float("nan"), np.float32("inf")], "name": "NaN"}) == '{"y":[1.5,null,null],"name":"NaN"}'

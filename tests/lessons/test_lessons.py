@@ -10,6 +10,7 @@ from declab.engine.tracing import trace_step
 from declab.lessons.experiment import Experiment
 from declab.lessons.files import lesson_files, read_lesson
 from declab.lessons.walkthrough import scenes
+from declab.serving.feed import Feed
 from declab.serving.lesson_board import LessonBoard
 
 OWN = """+++
@@ -47,7 +48,7 @@ def test_each_lesson_shows_what_it_claims(path, space):
     assert experiment.lesson.claims
     assert [claim.text for claim in experiment.lesson.claims if not experiment.holds(claim)] == [], experiment.outcome()
     assert "nan" not in experiment.outcome()
-    assert '"figure"' in LessonBoard(experiment).news(None, True)
+    assert '"figure"' in Feed(LessonBoard(experiment), webgl=True).news()
 
 
 def test_a_teachers_own_lesson_runs_and_a_false_claim_is_caught(tmp_path, space):

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from benchmarks import driving
+from tests import driving
 
 
 @pytest.fixture(scope="session")
@@ -16,7 +16,7 @@ def browser():
 @pytest.fixture(scope="session")
 def server(browser, tmp_path_factory):
     path = tmp_path_factory.mktemp("server") / "log"
-    with path.open("wb") as log, driving.serve(log) as server:
+    with path.open("wb") as log, driving.serve(log=log) as server:
         yield server
     assert "Traceback" not in path.read_text()
 

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import press, wait_for
+from tests.driving import press, wait_for
 
 
 def test_a_lesson_from_its_link(visit):

@@ -7,7 +7,7 @@ from PIL import Image
 from playwright.sync_api import expect
 from sklearn.datasets import load_digits, load_wine
 
-from benchmarks.driving import go_to, press, wait_for
+from tests.driving import go_to, press, wait_for
 
 MARKUP = "<img src=x> **b** :red[c]"
 
@@ -93,5 +93,5 @@ def test_race_and_sweep(visit):
     wait_for(page, "mean, lowest and highest")
     expect(page.get_by_role("button", name="Cancel")).to_have_count(0, timeout=60_000)
     with page.expect_download() as download:
-        press(page, "Download results.csv")
+        press(page, "Download the results")
     assert len(pd.read_csv(download.value.path())) == 6

@@ -6,7 +6,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import go_to, new_visitor, press, serve, wait_for
+from tests.driving import go_to, new_visitor, press, serve, wait_for
 
 SMALL = "?data=mnist-test&size=600&method=dec&tol=0&max_steps=100000"
 PLOT = "document.querySelector('.{} .plot')"
@@ -114,7 +114,7 @@ def test_rewind_branch_compare_and_replay(page, visit, tmp_path):
     page.get_by_role("slider", name="Timeline").fill("3")
     wait_for(page, "Rewound")
     nudge(page, "α")
-    page.get_by_role("combobox", name="Run").wait_for()
+    expect(page.get_by_role("combobox", name="Run").get_by_role("option")).to_have_count(2)
     play_past(page, 300)
     press(page, "Save…")
     for name, file in (("Download a replay", "replay.html"), ("Download the run", "run.zip")):

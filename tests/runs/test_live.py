@@ -46,22 +46,22 @@ def test_a_branch_repeats_its_parent_unless_something_changes(space, blobs, unwa
     parent = play(space.start(blobs, SETTINGS))
     for index in (2, len(parent.history.frames) - 3):
         space.show(parent)
-        parent.scrub(index)
-        twin = space.steerable()
+        parent.scrub(parent.history.frames[index].step)
+        twin = space.steerable(space.run)
         assert twin is not parent
         assert np.array_equal(play(twin).record().outcome.q, unwatched)
     space.show(parent)
-    parent.scrub(len(parent.history.frames) - 3)
-    space.change({"alpha": 5.0})
+    parent.scrub(parent.history.frames[-3].step)
+    space.change(space.run, {"alpha": 5.0})
     branch = play(space.run)
     assert not np.array_equal(branch.record().outcome.q, unwatched)
     assert np.array_equal(parent.record().outcome.q, unwatched)
-    assert differing_settings([parent, branch]).index.tolist() == ["α"]
+    assert differing_settings(space, [parent, branch]).index.tolist() == ["α"]
 
 
 def test_another_k_reuses_the_pretraining(space, blobs):
     first = play(space.start(blobs, SETTINGS))
-    space.change({"n_clusters": 4})
+    space.change(space.run, {"n_clusters": 4})
     assert space.run.step >= first.end_of("autoencoder")
     assert np.array_equal(play(space.run).record().outcome.q, fit(blobs, space.run.first_settings).outcome.q)
 
@@ -69,7 +69,7 @@ def test_another_k_reuses_the_pretraining(space, blobs):
 def test_clicking_through_k_does_not_push_out_a_trained_run(space, blobs):
     trained = play(space.start(blobs, SETTINGS))
     for k in range(4, 16):
-        space.change({"n_clusters": k})
+        space.change(space.run, {"n_clusters": k})
     assert space.runs == [trained, space.run]
 
 
@@ -109,28 +109,28 @@ def test_divergence_leaves_the_earlier_frames_to_branch_from(space, blobs):
     run = play(space.start(blobs, replace(SETTINGS, method="dec")), 200)
     run.change("centroid", (0, *[float("nan")] * 10))
     assert play(run).stop_reason == "divergence"
-    run.scrub(len(run.history.frames) - 3)
-    assert play(space.steerable()).stop_reason == "step limit"
+    run.scrub(run.history.frames[-3].step)
+    assert play(space.steerable(space.run)).stop_reason == "step limit"
 
 
 def test_rapid_commands_in_every_phase_leave_a_reproducible_run(space, blobs):
     space.start(blobs, SETTINGS)
     rng = np.random.default_rng(0)
     commands = [
-        lambda: space.steerable().play(),
-        lambda: space.steerable().play(),
+        lambda: space.steerable(space.run).play(),
+        lambda: space.steerable(space.run).play(),
         lambda: space.run.pause(),
-        lambda: space.steerable().step_once(),
-        lambda: space.change({"alpha": float(rng.integers(1, 9))}),
-        lambda: space.change({"noise": rng.integers(5) / 10}),
-        lambda: space.run.scrub(len(space.run.history.frames) - int(rng.integers(1, 3))),
+        lambda: space.steerable(space.run).step_once(),
+        lambda: space.change(space.run, {"alpha": float(rng.integers(1, 9))}),
+        lambda: space.change(space.run, {"noise": rng.integers(5) / 10}),
+        lambda: space.run.scrub(space.run.step - int(rng.integers(2))),
     ]
     for index in range(160):
         commands[rng.integers(len(commands))]()
         if index == 20:
-            space.change({"method": "dec"})
+            space.change(space.run, {"method": "dec"})
         time.sleep(0.01)
-    run = play(space.steerable())
+    run = play(space.steerable(space.run))
     assert np.array_equal(run.record().outcome.q, fit(blobs, run.first_settings, run.changes, run.step).outcome.q)
 
 
@@ -138,7 +138,7 @@ def test_other_data_mid_run_pauses_and_keeps_the_old_run(space, blobs, digits):
     old = space.start(blobs, replace(SETTINGS, max_steps=10**6))
     old.play()
     wait_for(lambda: old.step > 30)
-    space.use(digits)
+    space.use(old, digits)
     old.wait()
     assert (old in space.runs, old.playing, space.run.settings.n_clusters) == (True, False, 4)
 
@@ -165,7 +165,7 @@ def test_forgotten_runs_free_their_memory_and_files(space, blobs):
     space.start(blobs, SETTINGS)
     paths = [waypoint.path for waypoint in play(space.run).waypoints]
     for _ in range(workspaces.MOST_RUNS + 1):
-        space.reset()
+        space.reset(space.run)
         play(space.run, 3)
     gc.collect()
     assert len(space.runs) == workspaces.MOST_RUNS
@@ -177,8 +177,8 @@ def test_lost_checkpoint_files_only_make_rewinding_slower(space, blobs, unwatche
     run = play(space.start(blobs, SETTINGS))
     for waypoint in run.waypoints:
         shutil.move(waypoint.path, waypoint.path.with_suffix(".gone"))
-    run.scrub(len(run.history.frames) - 3)
-    assert np.array_equal(play(space.steerable()).record().outcome.q, unwatched)
+    run.scrub(run.history.frames[-3].step)
+    assert np.array_equal(play(space.steerable(space.run)).record().outcome.q, unwatched)
 
 
 def test_history_thins_out_and_keeps_its_ends(record, monkeypatch):
@@ -195,17 +195,17 @@ def test_history_thins_out_and_keeps_its_ends(record, monkeypatch):
 
 def test_a_race_fills_in_its_table(space, blobs):
     space.start(blobs, SETTINGS)
-    runs = race(space)
+    runs = race(space, space.run)
     wait_for(lambda: all(run.stop_reason for run in runs) and (score_table(space, runs)["ACC / NMI"] != "").all())
     table = score_table(space, runs)
-    assert [title.split()[-1] for title in table["run"]] == ["DEC", "DCEC", "DEPICT", "input"]
+    assert [title.split()[0] for title in table["run"]] == ["DEC", "DCEC", "DEPICT", "k-means"]
     assert not any("published" in column for column in table)
 
 
 def test_a_sweep_on_the_page_equals_plain_fits(space, blobs):
     space.start(blobs, SETTINGS)
-    sweep = PageSweep(space, {"alpha": [1.0, 4.0]}, 1)
-    wait_for(lambda: not space.task("sweep", "").running)
+    sweep = PageSweep(space, space.run, "alpha=1,4", 1)
+    wait_for(lambda: not sweep.task.running)
     assert sweep.table()["confidence"][1] == fit(blobs, replace(SETTINGS, alpha=4)).metrics()["confidence"]
 
 
@@ -248,3 +248,25 @@ def test_moving_a_centroid_moves_the_scores(space, blobs):
     run.wait()
     assert run.history.latest("acc") < 0.7
     assert 0 not in run.frame.labels
+
+
+def test_a_cancelled_sweep_counts_only_finished_runs_and_resumes(space, blobs, digits):
+    sweep = PageSweep(space, space.start(blobs, replace(SETTINGS, max_steps=600)), "alpha=1,2,3,4,5,6", 1)
+    wait_for(lambda: sweep.done)
+    sweep.task.cancel()
+    wait_for(lambda: not sweep.task.running)
+    assert (sweep.task.error, len(sweep.table()), set(sweep.table()["error"])) == ("Cancelled.", sweep.done, {""})
+    assert sweep.done < 6
+    space.use(space.run, digits)
+    sweep.resume()
+    wait_for(lambda: not sweep.task.running)
+    assert (sweep.done, sweep.title.split(" · ")[-1]) == (6, blobs.name)
+
+
+def test_a_rewound_run_is_recorded_up_to_its_frame(space, blobs):
+    run = play(space.start(blobs, SETTINGS), 200)
+    run.change("alpha", 4.0)
+    frame = next(frame for frame in play(run).history.frames if 150 < frame.step < 200)
+    record = run.record(frame)
+    assert (record.outcome.checkpoint.step, record.changes) == (frame.step, ())
+    assert np.array_equal(record.outcome.q, fit(blobs, SETTINGS, until=frame.step).outcome.q)

@@ -5,6 +5,7 @@ import colorsys
 import html
 import json
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, SupportsFloat
 
 import numpy as np
@@ -77,4 +78,8 @@ def to_json(value: Any) -> str:
         spec = {"dtype": packed.dtype.str[1:], "bdata": base64.b64encode(packed.tobytes()).decode()}
         return spec | ({"shape": ",".join(map(str, array.shape))} if array.ndim > 1 else {})
 
-    return json.dumps(value, default=encode, separators=(",", ":"))
+    dump = partial(json.dumps, default=encode, separators=(",", ":"))
+    try:
+        return dump(value, allow_nan=False)
+    except ValueError:  # JSON has no NaN, and a browser would refuse the whole figure; Plotly reads null as a gap
+        return dump(json.loads(dump(value), parse_constant=lambda name: None))

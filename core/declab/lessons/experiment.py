@@ -51,7 +51,7 @@ class Experiment:
             runs[name] = run = LiveRun(
                 self.visitor.bench, dataset, opening_settings(dataset, arm.settings), self.visitor.presence
             )
-            run.title, run.steps_per_frame = arm.title, _STEPS_PER_FRAME
+            run.steps_per_frame = _STEPS_PER_FRAME
             for setting, value in arm.then.items():
                 run.schedule_change(run.end_of(self.lesson.stop_after), setting, value)
             run.wake()
@@ -76,7 +76,7 @@ class Experiment:
             return
         old.pause()
         run = LiveRun(old.bench, old.dataset, old.settings.with_values(values), old.wanted)
-        run.title, run.steps_per_frame = old.title, _STEPS_PER_FRAME
+        run.steps_per_frame = _STEPS_PER_FRAME
         self.runs = self.runs | {name: run}
         self.play()
 

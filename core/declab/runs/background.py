@@ -2,16 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from declab.runs.bench import in_background
-from declab.runs.tasks import Progress, Work, finish
+from declab.runs.tasks import Cancelled, Progress, Work, finish
 
 T = TypeVar("T")
-
-
-class _Cancelled(Exception):
-    pass
 
 
 class Task(Generic[T]):
@@ -33,7 +29,7 @@ class Task(Generic[T]):
         try:
             with closing(work):
                 self.result = finish(work, self._report)
-        except _Cancelled:
+        except Cancelled:
             self.error = "Cancelled."
         except Exception as error:  # whatever it was, the page must hear of it
             self.error = str(error) or repr(error)
@@ -43,4 +39,25 @@ class Task(Generic[T]):
     def _report(self, progress: Progress) -> None:
         self.progress = progress
         if self.abandoned:
-            raise _Cancelled
+            raise Cancelled
+
+
+class Tasks:
+    """At most one task of each kind. A task's subject says what it is about, such as the step being judged."""
+
+    def __init__(self, wanted: Callable[[], bool]) -> None:
+        self._wanted = wanted
+        self._tasks: dict[str, tuple[object, Task[Any]]] = {}
+
+    def launch(self, kind: str, work: Work[T], subject: object = None) -> Task[T]:
+        if kind in self._tasks:
+            self._tasks[kind][1].cancel()
+        self._tasks[kind] = subject, (task := Task(work, self._wanted))
+        return task
+
+    def get(self, kind: str, subject: object = None) -> Task[Any] | None:
+        return self._tasks[kind][1] if kind in self._tasks and self._tasks[kind][0] == subject else None
+
+    def cancel(self) -> None:
+        for _, task in list(self._tasks.values()):
+            task.cancel()

@@ -1,7 +1,5 @@
 """What all of a server's runs share: the workers, the mapper and a scratch folder."""
 
-import shutil
-import tempfile
 import threading
 import uuid
 import weakref
@@ -17,6 +15,7 @@ from declab.engine.cores import parallel_runs
 from declab.errors import InputError
 from declab.runs.messages import DataFiles
 from declab.runs.pool import Pool, Worker, WorkerError
+from declab.runs.scratch import Scratch, remove
 from declab.runs.tasks import Progress, Work
 
 _MOST_WORKERS = 4  # each holds its own torch
@@ -29,7 +28,7 @@ class Bench:
         self.pool, self.mapper = Pool(min(_MOST_WORKERS, parallel_runs())), Worker()
         self.umap_ready, self.umap_error = False, ""
         self.runs: weakref.WeakSet[Any] = weakref.WeakSet()
-        self._scratch = Path(tempfile.mkdtemp(prefix="declab-"))
+        self._scratch = Scratch()
         self._data: weakref.WeakKeyDictionary[Dataset, DataFiles] = weakref.WeakKeyDictionary()
         self._lock = threading.Lock()
         self._close = weakref.finalize(self, _shut_down, self.pool, self.mapper, self._scratch)
@@ -55,8 +54,7 @@ class Bench:
         self._close()
 
     def new_path(self, suffix: str = "") -> Path:
-        self._scratch.mkdir(mode=0o700, exist_ok=True)  # systems clear old temporary folders
-        return self._scratch / f"{uuid.uuid4().hex}{suffix}"
+        return self._scratch.new_path(suffix)
 
     def checkpoint_allowance(self) -> float:
         return min(_CHECKPOINT_BYTES_PER_RUN, _CHECKPOINT_BYTES / max(1, len(self.runs)))
@@ -106,13 +104,7 @@ def in_background(action: Callable[[], object]) -> None:
     threading.Thread(target=action, daemon=True).start()
 
 
-def remove(*paths: Path | None) -> None:
-    for path in filter(None, paths):
-        with suppress(OSError):  # Windows refuses while a worker has it mapped; it goes with the scratch folder
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
-
-
-def _shut_down(pool: Pool, mapper: Worker, scratch: Path) -> None:
+def _shut_down(pool: Pool, mapper: Worker, scratch: Scratch) -> None:
     pool.close()
     mapper.close()
-    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.close()

@@ -1,24 +1,40 @@
 """Races, tables and sweeps over a workspace's runs."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from declab.analysis.scores import PUBLISHED
 from declab.engine.settings import METHODS, SPECS, Settings, as_text
-from declab.errors import InputError
 from declab.runs import sweep as sweeps
+from declab.runs.background import Task
 from declab.runs.live import LiveRun
 from declab.runs.record import Outcome
-from declab.runs.tasks import finish
+from declab.runs.tasks import Cancelled, finish
+from declab.runs.titles import is_whole_builtin, run_titles
 from declab.runs.workspace import Workspace, opening_settings
 
+MOST_COMPARED = 4
 
-def race(space: Workspace) -> list[LiveRun]:
-    """Each method at its own defaults, on the current data, K and seed."""
-    dataset, now = space.run.dataset, space.run.settings
+
+def comparable(space: Workspace) -> list[LiveRun]:
+    digest = space.run.dataset.digest
+    return [run for run in space.runs if run.dataset.digest == digest]
+
+
+def compared(space: Workspace) -> list[LiveRun]:
+    """The chosen runs on the current data or, if none is chosen, the latest few."""
+    runs = comparable(space)
+    return [run for run in runs if run.id in space.compared] or runs[-MOST_COMPARED:]
+
+
+def race(space: Workspace, like: LiveRun) -> list[LiveRun]:
+    """Each method at its own defaults, on a run's data, K and seed."""
+    dataset, now = like.dataset, like.settings
     shared = {
         "n_clusters": now.n_clusters,
         "seed": now.seed,
@@ -31,6 +47,7 @@ def race(space: Workspace) -> list[LiveRun]:
     ]
     for run in runs:
         space.adopt(run, show=False).play()
+    space.compared = tuple(run.id for run in runs)
     return runs
 
 
@@ -39,12 +56,10 @@ def score_table(space: Workspace, runs: Sequence[LiveRun]) -> pd.DataFrame:
     dataset, k = runs[0].dataset, runs[0].settings.n_clusters
     if dataset.classes is None:
         return pd.DataFrame()
-    subject = f"{dataset.digest} {k}"
-    if (task := space.task("kmeans", subject)) is None or task.error:
-        task = space.launch(
-            "kmeans", subject, space.bench.work("declab.analysis.baselines:kmeans_on_input", dataset, k)
-        )
-    published = PUBLISHED.get(dataset.name, {}) if dataset.origin == {"source": dataset.name} and k == 10 else {}
+    if (task := space.tasks.get("kmeans", (dataset.digest, k))) is None or task.error:
+        work = space.bench.work("declab.analysis.baselines:kmeans_on_input", dataset, k)
+        task = space.tasks.launch("kmeans", work, (dataset.digest, k))
+    published = PUBLISHED.get(dataset.name, {}) if is_whole_builtin(dataset) and k == 10 else {}
 
     def row(title: str, method: str, ours: dict[str, Any], autoencoder: dict[str, float]) -> dict[str, str]:
         pairs = {
@@ -58,17 +73,17 @@ def score_table(space: Workspace, runs: Sequence[LiveRun]) -> pd.DataFrame:
 
     rows = [
         row(
-            run.title,
+            title,
             run.settings.method,
             {name: run.history.latest(name) for name in ("acc", "nmi")},
             run.history.baselines.get("autoencoder + k-means", {}),
         )
-        for run in runs
+        for run, title in titled(space, runs).items()
     ]
     return pd.DataFrame([*rows, row("k-means on the input", "kmeans", task.result[1] if task.result else {}, {})])
 
 
-def differing_settings(runs: Sequence[LiveRun]) -> pd.DataFrame:
+def differing_settings(space: Workspace, runs: Sequence[LiveRun]) -> pd.DataFrame:
     """A row for each setting that is not the same in all runs, with any changes made on the way."""
 
     def story(run: LiveRun, name: str) -> str:
@@ -81,32 +96,55 @@ def differing_settings(runs: Sequence[LiveRun]) -> pd.DataFrame:
         )
 
     table = pd.DataFrame(
-        {run.title.split(",")[0]: {spec.label: story(run, name) for name, spec in SPECS.items()} for run in runs}
+        {
+            title: {spec.label: story(run, name) for name, spec in SPECS.items()}
+            for run, title in titled(space, runs).items()
+        }
     )
     return table[table.nunique(axis=1) > 1].rename_axis("differs in")
+
+
+def titled(space: Workspace, runs: Sequence[LiveRun]) -> dict[LiveRun, str]:
+    titles = run_titles(list(dict.fromkeys([*comparable(space), *runs])), with_data=False)
+    return {run: titles[run] for run in runs}
 
 
 class PageSweep:
     """A sweep whose runs take turns with everyone else's in the server's workers."""
 
-    def __init__(self, space: Workspace, varied: sweeps.Variation, seeds: int) -> None:
-        self._bench, self._dataset, base = space.bench, space.run.dataset, space.run.settings
-        self.runs, self.names = sweeps.plan(base, varied, seeds), sweeps.column_names(varied)
+    def __init__(self, space: Workspace, like: LiveRun, text: str, seeds: int) -> None:
+        """`text` has a setting and its values on each line. The other settings are those of the run."""
+        self.text, self.seeds, self.title = text, seeds, run_titles([like])[like]
+        self._varied = sweeps.parse_variation([line for line in text.splitlines() if line.strip()])
+        self._bench, self._tasks, self._dataset, self._base = space.bench, space.tasks, like.dataset, like.settings
+        self.runs, self.names = sweeps.plan(self._base, self._varied, seeds), sweeps.column_names(self._varied)
         earlier = space.sweep
         self._rows: dict[Settings, dict[str, Any]] = (
             earlier._rows if earlier and earlier._dataset is self._dataset else {}
         )
-        work = sweeps.sweep(self._dataset, base, varied, seeds, train=self._train, rows=self._rows)
-        self._task = None
-        self._task = space.launch("sweep", "", work)
+        self.resume()
+
+    @property
+    def done(self) -> int:
+        return sum(run in self._rows and not self._rows[run].get("error") for run in self.runs)
+
+    def resume(self) -> None:
+        """Trains the runs that have no result yet."""
+        launched: Future[Task[pd.DataFrame]] = Future()
+        train = partial(self._train, launched)
+        work = sweeps.sweep(self._dataset, self._base, self._varied, self.seeds, train=train, rows=self._rows)
+        self.task = self._tasks.launch("sweep", work)
+        launched.set_result(self.task)
 
     def table(self) -> pd.DataFrame:
         return sweeps.results_table(self.runs, self.names, dict(self._rows))
 
-    def _train(self, settings: Settings, resume: Outcome | None, until: float) -> Outcome:
+    def _train(
+        self, task: Future[Task[pd.DataFrame]], settings: Settings, resume: Outcome | None, until: float
+    ) -> Outcome:
         def check(progress: object) -> None:
-            if self._task and self._task.abandoned:
-                raise InputError("Cancelled.")
+            if task.result().abandoned:
+                raise Cancelled
 
         with closing(
             self._bench.work("declab.runs.fitting:train", self._dataset, settings, "auto", resume, (), until)

@@ -6,9 +6,7 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, get_args
-
-import numpy as np
+from typing import Any, TypeVar, get_args
 
 from declab.analysis.projection import with_layout
 from declab.data.dataset import Dataset
@@ -18,13 +16,17 @@ from declab.engine.recipes import Stage, Task
 from declab.engine.settings import SPECS, Change, Settings, checked
 from declab.engine.snapshots import Array, Snapshot
 from declab.errors import InputError
+from declab.runs.background import Tasks
 from declab.runs.bench import Bench, in_background
 from declab.runs.history import History
 from declab.runs.messages import Advance, Position
+from declab.runs.notes import Focus, Notes
 from declab.runs.pool import Worker
 from declab.runs.record import Outcome, RunRecord
 from declab.runs.rewind import Waypoint, thinned, usable
+from declab.runs.tasks import Work
 
+T = TypeVar("T")
 _SECONDS_PER_CHECKPOINT = 0.9  # of training, which a branch may have to repeat
 _SLOW_TO_ENCODE = 20_000  # samples
 _SECONDS_PER_FRAME = 0.08  # at least; small tables would otherwise be over before they are seen
@@ -40,16 +42,16 @@ class LiveRun:
         self, bench: Bench, dataset: Dataset, settings: Settings, wanted: Callable[[], bool] = lambda: True
     ) -> None:
         """`wanted` says whether anyone is still there; training pauses when nobody is."""
-        self.id, self.title = uuid.uuid4().hex, ""
+        self.id = self.family = uuid.uuid4().hex  # runs of one family share their first maps
         self.bench, self.dataset, self.first_settings, self.wanted = bench, dataset, settings, wanted
         self.history = History()
         self.changes: tuple[Change, ...] = ()
         self.waypoints: tuple[Waypoint, ...] = ()
-        self.names: dict[int, str] = {}
-        self.selection = np.empty(0, dtype=np.int64)  # samples, by their index in the data
+        self.notes, self.focus, self.tasks = Notes(), Focus(), Tasks(wanted)
         self.cursor: int | None = None  # the step that the timeline is scrubbed to
         self.step, self.seconds, self.version = 0, 0.0, 0
-        self.inherited_steps, self.is_branch = 0, False
+        self.branched_at: int | None = None
+        self.used = False  # whether anyone trained, named or judged it
         self.steps_per_frame = usual_steps_per_frame(dataset, settings)
         self.playing, self.error = False, ""
         self.seconds_per_step: float | None = None  # by the clock, while playing
@@ -65,7 +67,8 @@ class LiveRun:
     @classmethod
     def of_record(cls, bench: Bench, record: RunRecord, wanted: Callable[[], bool] = lambda: True) -> "LiveRun":
         run, outcome = cls(bench, record.dataset, record.settings, wanted), record.outcome
-        run.history, run.changes, run.names = outcome.history, record.changes, dict(record.names)
+        run.history, run.changes, run.used = outcome.history, record.changes, True
+        run.notes = Notes(record.names, record.verdicts, record.scan)
         run.step, run.seconds = outcome.checkpoint.step, outcome.seconds
         for checkpoint in filter(None, (outcome.pretrained, outcome.checkpoint)):
             checkpoint.write(path := bench.new_path())
@@ -81,6 +84,11 @@ class LiveRun:
         return history.frames[history.index_at(self.cursor)] if history.frames else None
 
     @property
+    def has_clusters(self) -> bool:
+        """At the timeline's frame."""
+        return (frame := self.frame) is not None and frame.q is not None
+
+    @property
     def rewound(self) -> bool:
         return self.cursor is not None
 
@@ -90,12 +98,21 @@ class LiveRun:
         with self._lock:
             if self.rewound and self.frame:
                 return self.first_settings.after(self.changes[: self.frame.n_changes])
+            return self.latest_settings
+
+    @property
+    def latest_settings(self) -> Settings:
+        with self._lock:
             waiting = {name: value for name, value in self._pending.items() if name in SPECS}
             return self.first_settings.after(self.changes).with_values(waiting)
 
     @property
     def resolved_settings(self) -> Settings:
         return resolved(self.dataset.x.shape, self.settings)
+
+    @property
+    def resolved_first_settings(self) -> Settings:
+        return resolved(self.dataset.x.shape, self.first_settings)
 
     @property
     def stop_reason(self) -> str | None:
@@ -130,7 +147,7 @@ class LiveRun:
         """Pauses by itself at `until`. In a hurry, it makes few frames on the way."""
         with self._lock:
             self._reopen()
-            self.playing, self._until, self._hurry = True, until, hurry
+            self.playing, self.used, self._until, self._hurry = True, True, until, hurry
             self.wake()
 
     def pause(self) -> None:
@@ -141,7 +158,7 @@ class LiveRun:
     def step_once(self) -> None:
         with self._lock:
             self._reopen()
-            self.playing = False
+            self.playing, self.used = False, True
             self._steps_asked += 1
             self.wake()
 
@@ -154,11 +171,30 @@ class LiveRun:
         """For a step at which the run will pause."""
         self._scheduled.setdefault(step, {})[name] = value
 
-    def scrub(self, index: int) -> None:
+    def scrub(self, step: int | None) -> None:
+        """Moves the timeline to the frame at or before a step. None is its end."""
         with self._lock:
-            frames = self.history.frames
-            self.cursor = frames[max(0, index)].step if index < len(frames) - 1 else None
+            frames, index = self.history.frames, self.history.index_at(step)
+            self.cursor = frames[index].step if index < len(frames) - 1 else None
             self.pause()
+
+    def annotate(self, edit: Callable[[Notes], Notes]) -> None:
+        with self._lock:
+            self.notes, self.used, self.version = edit(self.notes), True, self.version + 1
+
+    def investigate(self, kind: str, work: Work[T], note: Callable[[Notes, T], Notes], subject: object = None) -> None:
+        """Starts long work whose result goes into the run's notes, whichever run is on screen by then."""
+
+        def noted() -> Work[None]:
+            result = yield from work
+            self.annotate(lambda notes: note(notes, result))
+
+        self.used = True
+        self.tasks.launch(kind, noted(), subject)
+
+    def focus_on(self, **parts: Any) -> None:
+        with self._lock:
+            self.focus, self.version = replace(self.focus, **parts), self.version + 1
 
     def wake(self) -> None:
         with self._lock:
@@ -173,7 +209,7 @@ class LiveRun:
             frame = self.frame
             assert frame is not None
             run = self._offshoot(self.first_settings, frame.step, self.changes[: frame.n_changes])
-            run.is_branch = True
+            run.branched_at, run.used = frame.step, True
             return run
 
     def restarted(self, settings: Settings) -> "LiveRun":
@@ -212,16 +248,19 @@ class LiveRun:
             position, _kept_on_disk = self._position(frame.step, frame.n_changes), self.waypoints
         return (self._worker or self.bench.pool.workers[0]).call(self, f"declab.runs.jobs:{job}", position, *arguments)
 
-    def record(self) -> RunRecord:
+    def record(self, frame: Snapshot | None = None) -> RunRecord:
+        """The run up to one of its frames; by default, the whole of it."""
         with self._lock:
-            history, kept = self.history.until(self.history.frames[-1].step), self.waypoints
+            frame = frame or self.history.frames[-1]
+            history, notes = self.history.until(frame.step), self.notes.at(frame)
+            kept, seconds = usable(self.waypoints, frame.step, frame.n_changes), self._seconds_until(frame.step)
         checkpoint, q = self.ask("state", history.frames[-1])
         pretrained = next(
             (Checkpoint.read(waypoint.path) for waypoint in kept if waypoint.pretrained and waypoint.path.exists()),
             None,
         )
-        outcome = Outcome(history, checkpoint, pretrained, q, self.seconds)
-        return RunRecord(self.dataset, self.first_settings, outcome, dict(self.names))
+        outcome = Outcome(history, checkpoint, pretrained, q, seconds)
+        return RunRecord(self.dataset, self.first_settings, outcome, notes.names, notes.verdicts, notes.scan)
 
     def wait(self, timeout: float = 120) -> None:
         """Until every command has been carried out."""
@@ -233,12 +272,12 @@ class LiveRun:
         run = LiveRun(self.bench, self.dataset, settings, self.wanted)
         run.history, run.changes, run.step = self.history.until(step), changes, step
         run.waypoints, run._worker = usable(self.waypoints, step, len(changes)), self._worker
-        run.steps_per_frame, run.selection = self.steps_per_frame, self.selection
-        run.inherited_steps = step
-        run.seconds = self.seconds * step / max(1, self.step)
-        if run.history.frames[-1].q is not None:
-            run.names = dict(self.names)
+        run.steps_per_frame, run.family, run.seconds = self.steps_per_frame, self.family, self._seconds_until(step)
+        run.notes, run.focus = self.notes.at(run.history.frames[-1]), Focus(self.focus.samples)
         return run
+
+    def _seconds_until(self, step: int) -> float:
+        return self.seconds * step / max(1, self.step)
 
     def _reopen(self) -> None:
         """Lets a run that has come to rest train on: past its step limit, or to the next test of tol."""

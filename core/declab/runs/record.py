@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from declab.analysis.scores import scores
+from declab.analysis.verdict import Evidence, KEvidence
 from declab.data.dataset import Dataset
 from declab.engine.checkpoints import Checkpoint
 from declab.engine.settings import Change, Settings
@@ -35,6 +36,8 @@ class RunRecord:
     settings: Settings  # as the run began; `changes` says the rest
     outcome: Outcome
     names: dict[int, str] = field(default_factory=dict)
+    verdicts: dict[int, Evidence] = field(default_factory=dict)  # by the step that was judged
+    scan: tuple[KEvidence, ...] = ()
 
     @property
     def changes(self) -> tuple[Change, ...]:

@@ -11,7 +11,7 @@ from declab.engine.snapshots import Array
 from declab.figures import panels
 from declab.figures.style import plain, to_json
 from declab.figures.thumbnails import sample_sheet
-from declab.paths import ASSETS, PLOTLY_JS
+from declab.paths import ASSETS, PLOTLY_JS, board_script, board_style
 from declab.runs.history import History
 from declab.runs.record import RunRecord
 from declab.runs.tasks import Progress, Work
@@ -41,9 +41,9 @@ def replay_html(record: RunRecord, project: Callable[[Array, Array | None], Arra
         shown.append(_inert(to_json(board)))
     parts = {
         "title": plain(f"{record.settings.method.upper()} on {record.dataset.name}"),
-        "style": (ASSETS / "board.css").read_text("utf-8"),
+        "style": board_style(),
         "plotly": PLOTLY_JS.read_text("utf-8"),
-        "script": (ASSETS / "board.js").read_text("utf-8"),
+        "script": board_script(),
         "sheet": _inert(json.dumps(sample_sheet(record.dataset))),
     }
     room = _MOST_BYTES - sum(len(part.encode()) for part in parts.values())

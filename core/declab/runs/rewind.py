@@ -4,8 +4,8 @@ import weakref
 from collections.abc import Sequence
 from pathlib import Path
 
-from declab.runs.bench import remove
 from declab.runs.history import most_crowded
+from declab.runs.scratch import remove
 
 
 class Waypoint:

@@ -6,7 +6,7 @@ from typing import Any
 from declab.data.builtin import BUILTIN
 from declab.data.dataset import Dataset
 from declab.engine.settings import SPECS, Change, Settings, as_text, parse
-from declab.engine.snapshots import Array
+from declab.engine.snapshots import Array, Snapshot
 from declab.errors import InputError
 from declab.runs.lab import builtin_dataset
 from declab.runs.live import LiveRun
@@ -83,12 +83,12 @@ def python_for(dataset: Dataset, settings: Settings, changes: Sequence[Change], 
     )
 
 
-def replay_of(run: LiveRun) -> bytes:
+def replay_of(run: LiveRun, frame: Snapshot) -> bytes:
     def project(z: Array, previous: Array | None) -> Array:
         layout: Array = run.bench.mapper.call(run, "declab.analysis.projection:umap_layout", z, previous)
         return layout
 
-    return finish(replay_html(run.record(), project))
+    return finish(replay_html(run.record(frame), project))
 
 
 def _linked_dataset(query: Mapping[str, str]) -> Dataset:

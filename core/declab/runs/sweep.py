@@ -22,7 +22,7 @@ from declab.runs.export import as_csv
 from declab.runs.placing import write_whole
 from declab.runs.record import Outcome, RunRecord
 from declab.runs.storage import save_run
-from declab.runs.tasks import Progress, Work, finish
+from declab.runs.tasks import Cancelled, Progress, Work, finish
 
 MOST_RUNS = 1000
 Train = Callable[[Settings, Outcome | None, float], Outcome]  # settings, what to resume from, the step to stop at
@@ -152,6 +152,8 @@ def _attempt(
 ) -> tuple[Settings, Outcome | str]:
     try:
         return run, train(run, resume, until)
+    except Cancelled:
+        raise
     except Exception as error:  # one failed run must not stop the others
         return run, str(error) or type(error).__name__
 
@@ -185,7 +187,7 @@ def _group_key(run: Settings) -> str:
 
 
 def _progress(rows: Mapping[Settings, Any], runs: Sequence[Settings], text: str) -> Progress:
-    done = sum(run in rows for run in runs)
+    done = sum(run in rows and not rows[run].get("error") for run in runs)
     return Progress(done / len(runs), f"{text}, {done} of {len(runs)} runs done")
 
 

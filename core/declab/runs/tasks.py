@@ -15,6 +15,10 @@ class Unfinished(Exception):
     """A job's time ran out. Calling it again goes on from where it got to."""
 
 
+class Cancelled(Exception):
+    """Nobody wants the result any more."""
+
+
 Work = Generator[Progress, None, T]
 
 

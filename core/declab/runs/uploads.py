@@ -8,7 +8,7 @@ from pathlib import Path
 from declab.data import pictures, sheets
 from declab.data.dataset import Dataset
 from declab.errors import InputError, naming
-from declab.runs.bench import remove
+from declab.runs.scratch import remove
 
 
 class Upload:

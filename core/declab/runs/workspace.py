@@ -10,11 +10,11 @@ from declab.data.builtin import BUILTIN
 from declab.data.dataset import Dataset
 from declab.engine.checkpoints import bundled_weights_fit
 from declab.engine.settings import SPECS, Settings
-from declab.runs.background import Task
+from declab.errors import InputError
+from declab.runs.background import Tasks
 from declab.runs.bench import Bench
 from declab.runs.live import LiveRun
 from declab.runs.record import RunRecord
-from declab.runs.tasks import Work
 
 if TYPE_CHECKING:
     from declab.lessons.experiment import Experiment
@@ -39,15 +39,18 @@ class Presence:
 
 
 class Workspace:
+    """Each command names the run that it is for, and returns the run that it led to."""
+
     def __init__(self, bench: Bench, presence: Presence | None = None, most_runs: int = MOST_RUNS) -> None:
         self.bench, self.presence, self._most_runs = bench, presence or Presence(), most_runs
         self.runs: list[LiveRun] = []
         self.current: LiveRun | None = None
-        self.tasks: dict[str, tuple[str, Task[Any]]] = {}
+        self.tasks = Tasks(self.presence)
+        self.compare_view: str | None = None
+        self.compared: tuple[str, ...] = ()  # the ids of the runs chosen on the Compare page
         self.sweep: PageSweep | None = None  # the Compare page's latest
-        self.experiment: Experiment | None = None  # the open lesson's
+        self.experiments: dict[str, Experiment] = {}  # by lesson
         self._rooms: dict[str, Workspace] = {}
-        self._made = 0
         self._lock = threading.RLock()
 
     @property
@@ -55,93 +58,90 @@ class Workspace:
         assert self.current is not None
         return self.current
 
+    def find(self, run_id: str) -> LiveRun:
+        for run in self.runs:
+            if run.id == run_id:
+                return run
+        raise InputError("Nothing was changed: that run is no longer kept.")
+
     def start(self, dataset: Dataset, settings: Settings) -> LiveRun:
         dataset.check_clusters(settings.n_clusters)
         return self.adopt(LiveRun(self.bench, dataset, settings, self.presence))
 
-    def use(self, dataset: Dataset, **values: Any) -> LiveRun:
-        """A run on other data, with the current method and seed. Data that is in use already keeps its K."""
-        known = next((run.settings for run in reversed(self.runs) if run.dataset is dataset), None)
+    def use(self, run: LiveRun, dataset: Dataset, **values: Any) -> LiveRun:
+        """A run on other data, with this one's method and seed. Data that is in use already keeps its K."""
+        known = next((other.settings for other in reversed(self.runs) if other.dataset is dataset), None)
         kept = {"n_clusters": known.n_clusters, "any_orientation": known.any_orientation} if known else {}
-        now = self.run.settings
+        now = run.settings
         return self.start(dataset, opening_settings(dataset, {"method": now.method, "seed": now.seed} | kept | values))
 
     def open(self, record: RunRecord) -> LiveRun:
         return self.adopt(LiveRun.of_record(self.bench, record, self.presence))
 
-    def adopt(self, run: LiveRun, parent: LiveRun | None = None, show: bool = True) -> LiveRun:
-        """Keeps a run. One that was never trained gives way to it, and past the limit so does the oldest."""
+    def adopt(self, run: LiveRun, show: bool = True) -> LiveRun:
+        """Keeps a run. One that was never used gives way to it, and past the limit so does the oldest."""
         with self._lock:
-            if show and self.current and _untouched(self.current) and not parent:
-                self.forget(self.current)
             if self.bench.umap_error:
                 self.bench.warm_up()
-            self._made += 1
-            run.title = f"{self._made} · {run.settings.method.upper()}"
-            run.title += f", from {parent.title.split()[0]} at step {run.step:,}" if parent else ""
-            self.runs.append(run)
+            previous, self.runs = self.current, [*self.runs, run]
             if show:
                 self.show(run)
+                if previous and not previous.used:
+                    self.forget(previous)
             while len(self.runs) > self._most_runs:
                 self.forget(next(old for old in self.runs if old is not self.current))
             run.wake()
             return run
 
-    def show(self, run: LiveRun) -> None:
+    def show(self, run: LiveRun) -> LiveRun:
         with self._lock:
             if self.current and self.current is not run:
                 self.current.pause()
             self.current = run
+            return run
 
     def forget(self, run: LiveRun) -> None:
-        run.pause()
-        self.runs = [kept for kept in self.runs if kept is not run]
-
-    def steerable(self) -> LiveRun:
-        """The current run or, if its timeline is scrubbed back, a new branch from there."""
         with self._lock:
-            parent = self.run
-            if parent.rewound:
-                self.adopt(parent.branch(), parent)
-                parent.cursor = None
-            return self.run
+            run.pause()
+            run.tasks.cancel()
+            self.runs = [kept for kept in self.runs if kept is not run]
 
-    def change(self, values: Mapping[str, Any]) -> None:
+    def steerable(self, run: LiveRun) -> LiveRun:
+        """The run itself or, if its timeline is scrubbed back, a new branch from there."""
+        with self._lock:
+            if not run.rewound:
+                return run
+            branch = self.adopt(run.branch())
+            run.scrub(None)
+            return branch
+
+    def change(self, run: LiveRun, values: Mapping[str, Any]) -> LiveRun:
         """Live settings apply to the run as it goes; any other starts a new one."""
         with self._lock:
-            now = self.run.settings
+            now = run.settings
             values = {name: value for name, value in values.items() if value != getattr(now, name)}
             if all(SPECS[name].live for name in values):
                 for name, value in values.items():
-                    self.steerable().change(name, value)
-                return
+                    run = self.steerable(run)
+                    run.change(name, value)
+                return run
             if "n_clusters" in values:
                 values = {"prior": None, **values}
             if "recipe" in values:  # what one recipe's run was tuned to would mislead the other
                 values = (
                     dict.fromkeys(("noise", "gamma", "learning_rate", "refresh_interval", "target", "start")) | values
                 )
-            settings = now.with_values({"max_steps": self.run.first_settings.max_steps, **values})
-            if settings.pretraining == "bundled" and not has_bundled_weights(self.run.dataset, settings):
+            settings = now.with_values({"max_steps": run.first_settings.max_steps, **values})
+            if settings.pretraining == "bundled" and not has_bundled_weights(run.dataset, settings):
                 settings = settings.with_values({"pretraining": "scratch"})
-            self.run.dataset.check_clusters(settings.n_clusters)
-            self.adopt(self.run.restarted(settings))
+            run.dataset.check_clusters(settings.n_clusters)
+            return self.adopt(run.restarted(settings))
 
-    def reset(self) -> None:
-        with self._lock:
-            old = self.run
-            self.start(old.dataset, replace(old.settings, max_steps=old.first_settings.max_steps, stored_recipe=None))
-            self.run.steps_per_frame = old.steps_per_frame
-
-    def launch(self, kind: str, subject: str, work: Work[Any]) -> Task[Any]:
-        """Starts long work. A visitor has one task of each kind."""
-        if kind in self.tasks:
-            self.tasks[kind][1].cancel()
-        self.tasks[kind] = subject, Task(work, self.presence)
-        return self.tasks[kind][1]
-
-    def task(self, kind: str, subject: str) -> Task[Any] | None:
-        return self.tasks[kind][1] if kind in self.tasks and self.tasks[kind][0] == subject else None
+    def reset(self, run: LiveRun) -> LiveRun:
+        settings = replace(run.settings, max_steps=run.first_settings.max_steps, stored_recipe=None)
+        fresh = self.start(run.dataset, settings)
+        fresh.steps_per_frame = run.steps_per_frame
+        return fresh
 
     def room(self, name: str) -> "Workspace":
         """A second workspace of the same visitor, so that the playground leaves their runs alone."""
@@ -169,7 +169,3 @@ def opening_settings(dataset: Dataset, values: Mapping[str, Any]) -> Settings:
             {"pretraining": "bundled" if has_bundled_weights(dataset, settings) else "scratch"}
         )
     return settings
-
-
-def _untouched(run: LiveRun) -> bool:
-    return run.step <= run.inherited_steps + 1 and not (run.playing or run.names or run.is_branch)

@@ -1,20 +1,23 @@
 """Several runs side by side, on one timeline."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from declab.analysis.scores import renumbering
 from declab.engine.snapshots import Array, watched_samples
+from declab.errors import InputError
 from declab.figures import panels
 from declab.figures.curves import overlaid_curves
 from declab.figures.latent import latent_map
 from declab.figures.style import LINES, colour, plain
+from declab.runs.comparison import MOST_COMPARED, comparable, compared, race, titled
 from declab.runs.live import LiveRun
+from declab.runs.titles import data_title
 from declab.runs.workspace import Workspace
-from declab.serving.board import Board, Content, button, message
-from declab.serving.status import map_notice, view_of
+from declab.serving.board import Board, Content, Gesture, message
+from declab.serving.inputs import Control, button, timeline
+from declab.serving.status import map_notice, select, view_of
 
 _TICKS = 200
 _MOST_DISAGREEMENTS = 60
@@ -23,51 +26,90 @@ _MOST_DISAGREEMENTS = 60
 class CompareBoard(Board):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self.workspace, self._tick = workspace, _TICKS
-        self.runs: Sequence[LiveRun] = ()
+        self.workspace = workspace
+        self._rewound: dict[str, int] = {}  # the timeline's step, for one choice of runs
 
     def version(self) -> Hashable:
-        self.workspace.presence.note()
-        return self.workspace.bench.umap_ready, *((run.id, run.version) for run in self.runs)
+        space = self.workspace
+        space.presence.note()
+        return space.bench.umap_ready, space.run.id, space.compared, *((run.id, run.version) for run in space.runs)
 
     def state(self) -> str:
-        return " ".join(f"{run.id} {run.playing} {bool(run.history.baselines)}" for run in self.runs)
+        return " ".join(f"{run.id} {run.playing} {bool(run.history.baselines)}" for run in compared(self.workspace))
 
-    def on_event(self, event: Mapping[str, Any]) -> None:
-        self._tick = min(
-            _TICKS, max(0, int(event.get("scrub", _TICKS if event.get("action") == "play" else self._tick)))
-        )
-        for run in self.runs:
-            if event.get("action") == "play" and not run.stop_reason:
-                run.cursor = None
-                run.play()
-            elif event.get("action") == "pause":
-                run.pause()
-            elif "select" in event:
-                run.selection = np.unique(watched_samples(len(run.dataset))[np.array(event["select"], dtype=np.int64)])
+    def act(self, gesture: Gesture) -> str:
+        space, value = self.workspace, gesture.value
+        runs = [space.find(run_id) for run_id in gesture.subject.split()]
+        match gesture.name.split():
+            case ["race"]:
+                runs = race(space, space.find(value))
+            case ["compare", run_id]:
+                runs = self._choose(runs, space.find(run_id), bool(value))
+            case ["scrub"]:
+                self._rewound = {} if value == "end" else {gesture.subject: int(value)}
+            case ["play"]:
+                self._rewound = {}
+                for run in (run for run in runs if not run.stop_reason):
+                    run.scrub(None)
+                    run.play()
+            case ["pause"]:
+                for run in runs:
+                    run.pause()
+            case ["select"]:
+                for run in runs:
+                    select(run, value)
+        return _subject(runs)
 
     def content(self, webgl: bool) -> Content:
-        runs = self.runs
-        layout = f"compare of-{len(runs)}"
-        if not runs or not all(run.history.frames for run in runs):
-            waiting = {f"top{index}": message(plain(run.error, 200) or "Starting…") for index, run in enumerate(runs)}
-            return Content(layout, waiting, self.workspace.run.dataset)
-        step = max(run.step for run in runs) * self._tick // _TICKS
+        runs = compared(self.workspace)
+        controls: dict[str, panels.Panel] = {"controls": {"html": self._controls(runs)}}
+        if len(runs) < 2:
+            return Content("bare", controls, _subject(runs))
+        pictures, zoom_scope = self._pictures(runs, webgl), " ".join(run.family for run in runs)
+        return Content(f"compare of-{len(runs)}", controls | pictures, _subject(runs), runs[0].dataset, zoom_scope)
+
+    def _choose(self, runs: list[LiveRun], toggled: LiveRun, on: bool) -> list[LiveRun]:
+        chosen = [run for run in self.workspace.runs if (on if run is toggled else run in runs)]
+        if not 1 <= len(chosen) <= MOST_COMPARED:
+            raise InputError(f"Keep one to {MOST_COMPARED} runs ticked.")
+        self.workspace.compared, self._rewound = tuple(run.id for run in chosen), {}
+        return chosen
+
+    def _controls(self, runs: Sequence[LiveRun]) -> str:
+        current = self.workspace.run
+        boxes = "".join(
+            Control(f"compare {run.id}", title).switch(run in runs)
+            for run, title in titled(self.workspace, comparable(self.workspace)).items()
+        )
+        return (
+            button("Race DEC, DCEC and DEPICT", "race", value=current.id, primary=True)
+            + f'<header>Runs on {plain(data_title(current.dataset))}</header><div class="ticks">{boxes}</div>'
+        )
+
+    def _pictures(self, runs: Sequence[LiveRun], webgl: bool) -> dict[str, panels.Panel]:
+        if not all(run.history.frames for run in runs):
+            return {f"top{index}": message(plain(run.error, 200) or "Starting…") for index, run in enumerate(runs)}
+        last = max(run.step for run in runs)
+        step = min(last, self._rewound.get(_subject(runs), last))
+        ticks = sorted({step, *(last * tick // _TICKS for tick in range(_TICKS + 1))})
         views = [view_of(run, webgl, step=step) for run in runs]
-        numbers = _matched_numbers(views)
-        playing = any(run.playing for run in runs)
+        numbers, titles = _matched_numbers(views), titled(self.workspace, runs)
         toggle = (
             button("Pause", "pause", primary=True)
-            if playing
+            if any(run.playing for run in runs)
             else button("Play all", "play", primary=True, enabled=not all(run.stop_reason for run in runs))
         )
-        shown: dict[str, panels.Panel] = {"transport": {"html": toggle}, "status": {"html": f"step <b>{step:,}</b>"}}
+        shown: dict[str, panels.Panel] = {
+            "transport": {"html": toggle},
+            "timeline": timeline(ticks, ticks.index(step)),
+            "status": {"html": f"step <b>{step:,}</b>"},
+        }
         for index, (run, view) in enumerate(zip(runs, views, strict=True)):
             like = views[0].frame.xy if index else None
             figure = latent_map(
                 view.history.frames, selected=view.selected, webgl=webgl, like=like, numbers=numbers[index]
             )
-            title = f'<span style="color:{LINES[index]}">{plain(run.title)}</span>'
+            title = f'<span style="color:{LINES[index]}">{plain(titles[run])}</span>'
             accuracy = view.history.latest("acc")
             remark = f"step {view.frame.step:,} · " + (view.frame.stage if accuracy is None else f"ACC {accuracy:.3f}")
             shown[f"top{index}"] = {
@@ -75,10 +117,14 @@ class CompareBoard(Board):
                 "figure": figure,
                 "banner": plain(run.error, 200) or map_notice(run, view),
             }
-        histories = {run.title: view.history for run, view in zip(runs, views, strict=True)}
+        histories = {titles[run]: view.history for run, view in zip(runs, views, strict=True)}
         shown["curves"] = {"figure": overlaid_curves(histories, runs[0].dataset.classes is not None)}
         shown["disagreement"] = _disagreement(views, numbers)
-        return Content(layout, shown, runs[0].dataset, self._tick, _TICKS)
+        return shown
+
+
+def _subject(runs: Sequence[LiveRun]) -> str:
+    return " ".join(run.id for run in runs)
 
 
 def _matched_numbers(views: Sequence[panels.View]) -> list[Array | None]:

@@ -1,20 +1,14 @@
 """Starts the dashboard."""
 
-import ipaddress
+import os
 import socket
 
 from declab.errors import InputError
 from declab.paths import APP_ROOT
+from declab.serving.visitors import proxy_name
 
 
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
-
-
-def launch(host: str, port: int | None) -> None:
+def launch(host: str, port: int | None, base_path: str | None = None, proxy: str | None = None) -> None:
     try:
         socket.create_server((host, port or 0), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except (OSError, OverflowError) as error:
@@ -24,5 +18,10 @@ def launch(host: str, port: int | None) -> None:
         ) from error
     from streamlit.web.cli import main
 
+    if proxy:
+        os.environ["DECLAB_PROXY"] = proxy
     # The other options are in .streamlit/config.toml beside app.py, where `streamlit run` finds them too.
-    main(["run", str(APP_ROOT / "app.py"), f"--server.address={host}", *([f"--server.port={port}"] if port else [])])
+    options = {"address": host, "port": port, "baseUrlPath": base_path}
+    if name := proxy_name():
+        options |= {"corsAllowedOrigins": f"https://{name}", "headless": "true"}
+    main(["run", str(APP_ROOT / "app.py"), *(f"--server.{key}={value}" for key, value in options.items() if value)])

@@ -1,15 +1,17 @@
 """A lesson's runs side by side, each with the two panels that the lesson names."""
 
-from collections.abc import Callable, Hashable, Mapping
-from typing import Any
+from collections.abc import Callable, Hashable
 
 import numpy as np
 
+from declab.errors import InputError
 from declab.figures import charts, panels
 from declab.figures.curves import single_curve
 from declab.figures.style import plain
 from declab.lessons.experiment import Experiment
-from declab.serving.board import Board, Content, button, message
+from declab.serving.board import Board, Content, Gesture, message
+from declab.serving.controls import chosen_setting, setting_controls
+from declab.serving.inputs import button
 from declab.serving.status import map_notice, view_of
 
 
@@ -27,9 +29,16 @@ class LessonBoard(Board):
     def state(self) -> str:
         return self.experiment.moment if self.experiment.finished else self.experiment.steered.id
 
-    def on_event(self, event: Mapping[str, Any]) -> None:
-        if (action := event.get("action")) in ("play", "pause", "reset"):
-            getattr(self.experiment, action)()
+    def act(self, gesture: Gesture) -> str:
+        experiment = self.experiment
+        if gesture.subject != experiment.steered.id:
+            raise InputError("Nothing was changed: the lesson has been started again.")
+        commands = {"play": experiment.play, "pause": experiment.pause, "reset": experiment.reset}
+        if gesture.name in commands:
+            commands[gesture.name]()
+        elif gesture.name in experiment.lesson.controls:
+            experiment.change(chosen_setting(experiment.steered, gesture))
+        return experiment.steered.id
 
     def content(self, webgl: bool) -> Content:
         experiment, runs = self.experiment, list(self.experiment.runs.values())
@@ -49,7 +58,10 @@ class LessonBoard(Board):
             "transport": {"html": toggle + button("Reset", "reset")},
             "status": {"html": f'<small><progress value="{share:.2f}"></progress>{status}</small>'},
         }
-        for index, (run, arm) in enumerate(zip(runs, experiment.lesson.arms.values(), strict=True)):
+        arms = list(experiment.lesson.arms.values())
+        if controls := setting_controls(runs[-1], *experiment.lesson.controls):
+            shown["controls"] = {"html": f'<p class="caption">Controls for: {plain(arms[-1].title)}</p>{controls}'}
+        for index, (run, arm) in enumerate(zip(runs, arms, strict=True)):
             if run.error or not run.history.frames:
                 shown |= {f"top{index}": message(plain(run.error, 200) or "Starting…"), f"below{index}": message("")}
                 continue
@@ -62,12 +74,14 @@ class LessonBoard(Board):
             accuracy = view.history.latest("acc")
             remark = view.frame.stage * (not run.stop_reason) if accuracy is None else f"ACC {accuracy:.1%}"
             shown[f"top{index}"] = top | {
-                "head": panels.head(plain(run.title), remark),
+                "head": panels.head(plain(arm.title), remark),
                 "banner": map_notice(run, view) if arm.panels[0] == "map" else "",
             }
             shown[f"below{index}"] = below
         same_data = len({id(run.dataset) for run in runs}) == 1
-        return Content(f"lesson of-{len(runs)}", shown, runs[0].dataset, with_samples=same_data)
+        return Content(
+            f"lesson of-{len(runs)}", shown, runs[-1].id, runs[0].dataset if same_data else None, runs[-1].id
+        )
 
 
 def _panel(name: str, view: panels.View, narrow: bool) -> panels.Panel:

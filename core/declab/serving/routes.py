@@ -1,96 +1,93 @@
-"""The routes and middleware that app.py hands to Streamlit."""
+"""The routes that app.py hands to Streamlit."""
 
 import asyncio
 import gc
-import json
-import secrets
-import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+import traceback
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from typing import Any
+from urllib.parse import quote
 
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import MutableHeaders
-from starlette.requests import ClientDisconnect, HTTPConnection, Request
-from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
-from starlette.routing import Route
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.requests import Request
+from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.routing import Route, WebSocketRoute
+from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from declab.errors import InputError
 from declab.paths import PLOTLY_JS
 from declab.runs.lab import the_lab
 from declab.serving.board import BOARDS
-from declab.serving.launch import is_loopback
+from declab.serving.feed import Feed
 
-COOKIE = "declab_visitor"
-_LONGEST_POLL = 1.5
-_MOST_REQUEST_BYTES = 100_000
+_GONE = 4404  # the code with which the socket of an unknown board closes
+_LOOK_EVERY = 0.02  # seconds
 
 
-async def _feed(request: Request) -> Response:
-    """Takes one event, or waits a moment for the board to change. The token is the board's only key."""
-    board = BOARDS.get(request.path_params["token"])
-    if board is None:
-        return PlainTextResponse("This board is gone.", 404)
-    if int(request.headers.get("content-length", _MOST_REQUEST_BYTES)) >= _MOST_REQUEST_BYTES:
-        return PlainTextResponse("The request is too large.", 413)
+async def _feed(socket: WebSocket) -> None:
+    """The token is a board's only key."""
+    await socket.accept()
+    if (board := BOARDS.get(socket.path_params["token"])) is None:
+        return await socket.close(_GONE)
+    feed, drawn = Feed(board, "webgl" in socket.query_params), asyncio.Event()
+    sending = asyncio.create_task(_send_news(socket, feed, drawn))
     try:
-        asked = json.loads(await request.body())
-        if "event" in asked:
-            await run_in_threadpool(board.handle, asked["event"])
-            return JSONResponse({})
-        seen, webgl = asked["seen"], bool(asked["webgl"])
-    except (InputError, ValueError, LookupError, TypeError, ClientDisconnect) as error:
-        return PlainTextResponse(str(error), 400)
-    deadline = time.monotonic() + _LONGEST_POLL
-    while board.is_current(seen):
-        if time.monotonic() > deadline:
-            return JSONResponse({})
-        await asyncio.sleep(0.025)
-    return Response(await run_in_threadpool(board.news, seen, webgl), media_type="application/json")
+        async for sent in socket.iter_json():
+            if sent == "drawn":
+                drawn.set()
+            elif reply := await run_in_threadpool(_take, feed, sent):
+                with suppress(WebSocketDisconnect, RuntimeError):  # the page has gone; its last gestures still count
+                    await socket.send_json(reply)
+    finally:
+        sending.cancel()
+
+
+async def _send_news(socket: WebSocket, feed: Feed, drawn: asyncio.Event) -> None:
+    """Each update waits until the browser has drawn the last, so that a slow one is never left behind."""
+    with suppress(WebSocketDisconnect, RuntimeError):
+        while True:
+            while not feed.has_news:
+                await asyncio.sleep(_LOOK_EVERY)
+            try:
+                news = await run_in_threadpool(feed.news)
+            except Exception as error:
+                await socket.send_json(_fault(error))
+                continue
+            drawn.clear()
+            await socket.send_text(news)
+            await drawn.wait()
+
+
+def _take(feed: Feed, sent: Any) -> dict[str, Any]:
+    try:
+        return feed.take(sent)
+    except Exception as error:
+        return _fault(error)
+
+
+def _fault(error: Exception) -> dict[str, Any]:
+    traceback.print_exception(error)
+    return {"notice": f"Something went wrong in the server ({type(error).__name__}). Its console has the details."}
+
+
+async def _download(request: Request) -> Response:
+    board = BOARDS.get(request.path_params["token"])
+    if board is None or board.download is None:
+        return PlainTextResponse("This file is gone.", 404)
+    name, content = board.download
+    headers = {"Content-Disposition": f"attachment; filename*=utf-8''{quote(name)}", "Cache-Control": "no-store"}
+    return Response(content, headers=headers, media_type="application/octet-stream")
 
 
 async def _plotly(request: Request) -> Response:
     return FileResponse(PLOTLY_JS, media_type="text/javascript", headers={"Cache-Control": "max-age=86400"})
 
 
-ROUTES = [Route("/declab/board/{token}", _feed, methods=["POST"]), Route("/declab/plotly.js", _plotly)]
-
-
-class Visitors:
-    """Gives each browser a secret cookie, and counts its open connections."""
-
-    def __init__(self, app: ASGIApp, local: Callable[[], bool]) -> None:
-        self._app, self._local = app, local
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
-            return await self._app(scope, receive, send)
-        connection = HTTPConnection(scope)
-        visitor = connection.cookies.get(COOKIE)
-        if self._local() and not is_loopback(connection.url.hostname):
-            # A local server opens local files, so no other site's name may lead to it.
-            refusal = PlainTextResponse("This server answers only as localhost. Start it with --host to share it.", 403)
-            return await (
-                refusal(scope, receive, send) if scope["type"] == "http" else send({"type": "websocket.close"})
-            )
-        if scope["type"] == "websocket" and visitor:
-            presence = the_lab().workspace(visitor).presence
-            presence.note(+1)
-            try:
-                return await self._app(scope, receive, send)
-            finally:
-                presence.note(-1)
-
-        async def with_cookie(message: Message) -> None:
-            if message["type"] == "http.response.start" and "text/html" in MutableHeaders(scope=message).get(
-                "content-type", ""
-            ):
-                cookie = f"{COOKIE}={secrets.token_urlsafe(24)}; Path=/; Max-Age=2592000; HttpOnly; SameSite=Lax"
-                MutableHeaders(scope=message).append("set-cookie", cookie)
-            await send(message)
-
-        return await self._app(scope, receive, send if visitor else with_cookie)
+# Streamlit puts only its own routes under the base path, which is not known yet when these are made.
+ROUTES = [
+    WebSocketRoute("/{base:path}declab/board/{token}", _feed),
+    Route("/{base:path}declab/board/{token}/download", _download),
+    Route("/{base:path}declab/plotly.js", _plotly),
+]
 
 
 @asynccontextmanager

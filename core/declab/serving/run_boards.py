@@ -4,92 +4,135 @@ import math
 import secrets
 import time
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
-from typing import Any
 
-import numpy as np
-
-from declab.engine.snapshots import Array, watched_samples
+from declab.engine.settings import SPECS, Settings
+from declab.errors import InputError
 from declab.figures import panels
 from declab.figures.latent import COLOURINGS
+from declab.figures.panels import Panel, View
 from declab.runs.live import LiveRun
+from declab.runs.sharing import link_of
 from declab.runs.workspace import Workspace
-from declab.serving.board import Board, Content, button, choice, message
-from declab.serving.status import activity, map_notice, view_of
+from declab.serving.board import Board, Content, Gesture, message
+from declab.serving.controls import chosen_data, chosen_setting, setting_controls, train_controls
+from declab.serving.inputs import button, choice, timeline
+from declab.serving.status import activity, map_notice, select, view_of
 
 _NOISE_SECONDS = 6  # for which the corrupted inputs are shown after noise changes
 
 
-class TrainBoard(Board):
+class RunBoard(Board):
+    """Carries out every gesture on a run. Each subclass shows its own choice of panels and controls."""
+
+    layout = "bare"
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self.workspace, self.colouring, self._noise_until = workspace, "cluster", 0.0
+        self.workspace, self._colouring, self._noise_until = workspace, "cluster", 0.0
 
-    def show_noise(self, seconds: float = _NOISE_SECONDS) -> None:
-        self._noise_until = time.monotonic() + seconds
+    def panels(self, run: LiveRun, webgl: bool) -> dict[str, Panel]:
+        raise NotImplementedError
+
+    def link(self, run: LiveRun) -> Mapping[str, str] | None:
+        return None
 
     def version(self) -> Hashable:
         run = self.workspace.run
         self.workspace.presence.note()
-        return run.id, run.version, id(run.selection), run.bench.umap_ready, self._shows_noise, run.sharers
-
-    def state(self) -> str:
-        run = self.workspace.run
-        return f"{run.id} {hash(run.settings)}"
-
-    def on_event(self, event: Mapping[str, Any]) -> None:
-        workspace, action = self.workspace, event.get("action")
-        if "scrub" in event:
-            workspace.run.scrub(int(event["scrub"]))
-        elif "select" in event:
-            watched = watched_samples(len(workspace.run.dataset))
-            workspace.run.selection = np.unique(watched[np.array(event["select"], dtype=np.int64)])
-        elif "centroid" in event:
-            self._move_centroid(*event["centroid"])
-        elif action in COLOURINGS:
-            self.colouring = action
-        elif action in ("noise", "assignments"):
-            self.show_noise(math.inf if action == "noise" else 0)
-        elif action == "play":
-            workspace.steerable().play()
-        elif action == "pause":
-            workspace.run.pause()
-        elif action == "step":
-            workspace.steerable().step_once()
-        elif action == "reset":
-            workspace.reset()
-        elif action == "seed":
-            workspace.change({"seed": (workspace.run.settings.seed + 1 + secrets.randbelow(999)) % 10_000})
-        elif action == "clear":
-            workspace.run.selection = workspace.run.selection[:0]
+        return run.id, run.version, len(self.workspace.runs), run.bench.umap_ready, self._shows_noise, run.sharers
 
     def content(self, webgl: bool) -> Content:
         run = self.workspace.run
-        shown: dict[str, panels.Panel] = {"transport": {"html": _transport(run)}}
-        if not run.history.frames:
-            waiting = "" if run.error else "Starting PyTorch and encoding the samples…"
-            shown |= {"status": {"html": activity(run) if run.error else ""}, "map": message(waiting)}
-            return Content(
-                "waiting", shown | {name: message("") for name in ("assignments", "curves", "clusters")}, run.dataset
-            )
-        view = view_of(run, webgl, self.colouring)
-        shown["status"] = {"html": panels.scoreline(view) + activity(run)}
-        history = run.history
-        return Content(
-            self._layout,
-            shown | self._panels(run, view),
-            run.dataset,
-            history.index_at(run.cursor),
-            len(history.frames) - 1,
-        )
+        return Content(self.layout, self.panels(run, webgl), run.id, run.dataset, run.family, self.link(run))
 
-    _layout = "train"
+    def act(self, gesture: Gesture) -> str:
+        run = self.workspace.find(gesture.subject)
+        return (self.command(run, gesture) or run).id
+
+    def command(self, run: LiveRun, gesture: Gesture) -> LiveRun | None:
+        """Returns the run that takes this one's place on the screen, if another does."""
+        space, value = self.workspace, gesture.value
+        match gesture.name:
+            case "run":
+                return space.show(space.find(value))
+            case "data":
+                return space.use(run, chosen_data(space, value))
+            case "reset":
+                return space.reset(run)
+            case "new seed":
+                return space.change(run, {"seed": (run.settings.seed + 1 + secrets.randbelow(999)) % 10_000})
+            case "scratch":
+                return space.change(run, {"pretraining": "scratch" if value else "bundled"})
+            case name if name in SPECS:
+                self._noise_until = time.monotonic() + _NOISE_SECONDS if name == "noise" else self._noise_until
+                return space.change(run, chosen_setting(run, gesture))
+            case "play":
+                (run := space.steerable(run)).play()
+            case "step":
+                (run := space.steerable(run)).step_once()
+            case "pause":
+                run.pause()
+            case "scrub":
+                run.scrub(None if value == "end" else int(value))
+            case "pace":
+                run.steps_per_frame = max(1, int(value))
+            case "select":
+                select(run, value or [])
+            case "colouring":
+                self._colouring = value
+            case "show":
+                self._noise_until = math.inf if value == "noise" else 0
+            case name:
+                raise InputError(f"This page has no control {name!r}.")
+        return run
 
     @property
     def _shows_noise(self) -> bool:
         return time.monotonic() < self._noise_until
 
-    def _panels(self, run: LiveRun, view: panels.View) -> dict[str, panels.Panel]:
+    def _view(self, run: LiveRun, webgl: bool) -> View:
+        unavailable = self._colouring == "label" and not run.dataset.classes
+        return view_of(run, webgl, "cluster" if unavailable else self._colouring)
+
+    def _colourings(self, view: View, names: tuple[str, ...] = COLOURINGS) -> str:
+        offered = {name: name for name in names if name != "label" or view.dataset.classes}
+        return choice("colouring", offered, view.colouring)
+
+    def _map(self, run: LiveRun, view: View) -> Panel:
+        return panels.map_panel(view, self._colourings(view), map_notice(run, view))
+
+
+class TrainBoard(RunBoard):
+    layout = "train"
+
+    def link(self, run: LiveRun) -> Mapping[str, str] | None:
+        return link_of(run.dataset, run.settings)
+
+    def state(self) -> str:
+        settings = awaiting_estimate(self.workspace.run)
+        return f"{self.workspace.run.id} {hash(settings)}" if settings else ""
+
+    def panels(self, run: LiveRun, webgl: bool) -> dict[str, Panel]:
+        history = run.history
+        shown: dict[str, Panel] = {
+            **self._controls(run),
+            "transport": {"html": _transport(run)},
+            "timeline": timeline([frame.step for frame in history.frames], max(0, history.index_at(run.cursor))),
+        }
+        if not history.frames:
+            shown["status"] = {"html": activity(run) if run.error else ""}
+            return shown | self._waiting(message("" if run.error else "Starting PyTorch and encoding the samples…"))
+        view = self._view(run, webgl)
+        shown["status"] = {"html": panels.scoreline(view) + activity(run)}
+        return shown | self._pictures(run, view)
+
+    def _controls(self, run: LiveRun) -> dict[str, Panel]:
+        return {"controls": {"html": train_controls(self.workspace, run)}}
+
+    def _waiting(self, text: Panel) -> dict[str, Panel]:
+        return {"map": text} | {name: message("") for name in ("assignments", "curves", "clusters")}
+
+    def _pictures(self, run: LiveRun, view: View) -> dict[str, Panel]:
         return {
             "map": self._map(run, view),
             "assignments": self._assignments(view),
@@ -97,55 +140,29 @@ class TrainBoard(Board):
             "clusters": panels.clusters_panel(view),
         }
 
-    def _colourings(self, view: panels.View, names: tuple[str, ...] = COLOURINGS) -> str:
-        return choice({name: name for name in names if name != "label" or view.dataset.classes}, self.colouring)
-
-    def _map(self, run: LiveRun, view: panels.View) -> panels.Panel:
-        return panels.map_panel(view, self._colourings(view), map_notice(run, view))
-
-    def _assignments(self, view: panels.View) -> panels.Panel:
+    def _assignments(self, view: View) -> Panel:
         if view.frame.q is None:
             return panels.pathway_panel(view)
-        controls = button("clear selection", "clear") * bool(len(view.selection))
-        controls += choice({"assignments": "Q, P", "noise": "noise"}, "noise" if self._shows_noise else "assignments")
+        controls = button("clear selection", "select") * bool(len(view.selection))
+        shown = "noise" if self._shows_noise else "assignments"
+        controls += choice("show", {"assignments": "Q, P", "noise": "noise"}, shown)
         return (panels.pathway_panel if self._shows_noise else panels.assignment_panel)(view, controls)
 
-    def _move_centroid(self, cluster: int, x: float, y: float) -> None:
-        frame = self.workspace.run.frame
-        centroids = None if frame is None else frame.centroids
-        if centroids is not None and centroids.shape[1] == 2 and 0 <= cluster < len(centroids) and math.isfinite(x + y):
-            self.workspace.steerable().change("centroid", (float(int(cluster)), float(x), float(y)))
 
-
-class PlaygroundBoard(TrainBoard):
-    _layout = "playground"
-
-    def _panels(self, run: LiveRun, view: panels.View) -> dict[str, panels.Panel]:
-        plane = panels.plane_panel(view, self._colourings(view, ("cluster", "label")))
-        return {"map": plane, "assignments": self._assignments(view), "curves": panels.curves_panel(view)}
-
-
-class MapBoard(TrainBoard):
-    """The map alone, for choosing samples."""
-
-    _chosen: Array | None = None
-
-    def highlight(self, chosen: Array) -> None:
-        """Shows what is left of the selection after the page's filters."""
-        self._chosen = chosen if len(chosen) < len(self.workspace.run.dataset) else None
-        self.refresh()
+class SlowMotionBoard(RunBoard):
+    """Only the choice of method; the scenes beside it are Streamlit's."""
 
     def state(self) -> str:
         run = self.workspace.run
-        return f"{run.id} {hash(run.selection.tobytes())}"
+        return f"{run.id} {run.playing}"
 
-    def content(self, webgl: bool) -> Content:
-        run = self.workspace.run
-        if not run.history.frames:
-            return Content("inspect", {"map": message("")}, run.dataset)
-        view = view_of(run, webgl, self.colouring)
-        view = view if self._chosen is None else replace(view, selection=self._chosen)
-        return Content("inspect", {"map": self._map(run, view)}, run.dataset)
+    def panels(self, run: LiveRun, webgl: bool) -> dict[str, Panel]:
+        return {"controls": {"html": setting_controls(run, "method")}}
+
+
+def awaiting_estimate(run: LiveRun) -> Settings | None:
+    """The published schedules can take hours, so their cost is measured before anyone presses Play."""
+    return run.settings if run.settings.recipe == "paper" and not run.used else None
 
 
 def _transport(run: LiveRun) -> str:
@@ -159,5 +176,5 @@ def _transport(run: LiveRun) -> str:
         first
         + button("Step", "step", "One optimiser step", enabled=alive)
         + button("Reset", "reset", "Start again with these settings; this run stays in the list")
-        + button("New seed", "seed", "Start again with another seed")
+        + button("New seed", "new seed", "Start again with another seed")
     )

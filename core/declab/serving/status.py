@@ -1,6 +1,11 @@
 """A live run as a view, and in words."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
 from declab.analysis.projection import needs_umap
+from declab.engine.snapshots import watched_samples
 from declab.figures.panels import View
 from declab.figures.style import plain
 from declab.runs.live import LiveRun
@@ -13,8 +18,22 @@ def view_of(run: LiveRun, webgl: bool, colouring: str = "cluster", step: int | N
     """At a step or, with none, at the run's own timeline. The run must have a frame."""
     history, projection = drawable(run, run.cursor if step is None else step)
     return View(
-        run.dataset, run.first_settings, run.changes, history, projection, colouring, run.selection, run.names, webgl
+        run.dataset,
+        run.first_settings,
+        run.changes,
+        history,
+        projection,
+        colouring,
+        run.focus.samples,
+        run.notes.names,
+        webgl,
     )
+
+
+def select(run: LiveRun, drawn: Sequence[int]) -> None:
+    """The browser knows samples by their position among those that are drawn."""
+    watched = watched_samples(len(run.dataset))
+    run.focus_on(samples=watched[np.isin(np.arange(len(watched)), drawn)])
 
 
 def map_notice(run: LiveRun, view: View) -> str:

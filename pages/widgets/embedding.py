@@ -1,4 +1,4 @@
-"""The parts of a page that change by themselves: boards and progress bars."""
+"""The parts of a page that change by themselves: boards, figures and progress bars."""
 
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -6,13 +6,11 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from declab.figures.style import Figure, to_json
-from declab.paths import ASSETS
 from declab.runs.background import Task
 from declab.serving.board import Board
-from pages.widgets.session import literal, remembered
+from pages.widgets.session import component, literal, remembered
 
 B = TypeVar("B", bound=Board)
-_component = st.components.v2.component("board", js=(ASSETS / "board.js").read_text("utf-8"), isolate_styles=False)
 
 
 def board_for(name: str, key: Hashable, make: Callable[[], B]) -> B:
@@ -20,14 +18,20 @@ def board_for(name: str, key: Hashable, make: Callable[[], B]) -> B:
 
 
 def show_board(board: Board, state: str | None = None) -> None:
-    """`state` is the board's state from before the page's widgets were drawn; by default, that of now."""
-    data = {"feed": f"declab/board/{board.token}", "state": board.state() if state is None else state}
-    _component(key=f"board-{type(board).__name__}", data=data, on_outdated_change=lambda: None)
+    """`state` is the board's state from before the rest of the page was drawn; by default, that of now."""
+    data = {"kind": "board", "feed": f"declab/board/{board.token}", "state": board.state() if state is None else state}
+    component(key=f"board-{type(board).__name__}", data=data, on_outdated_change=lambda: None)
+
+
+def show_controls() -> None:
+    """The place, in the sidebar, for the controls of this page's board."""
+    with st.sidebar:
+        component(key="dock", data={"kind": "dock"})
 
 
 def show_figure(figure: Figure, height: int, key: str) -> None:
     """Not `st.plotly_chart`, which would make the browser load and start a second copy of Plotly."""
-    _component(key=f"figure-{key}", data={"figure": to_json(figure), "height": height})
+    component(key=f"figure-{key}", data={"kind": "figure", "figure": to_json(figure), "height": height})
 
 
 def show_task(task: Task[Any] | None, name: str) -> None:

@@ -22,15 +22,16 @@ _SOFTWARE_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
 @dataclass(frozen=True)
 class Server:
     url: str
+    port: int
     process: subprocess.Popen[bytes]
 
 
 @contextmanager
-def serve(log: IO[bytes] | int = subprocess.DEVNULL) -> Iterator[Server]:
+def serve(*options: str, log: IO[bytes] | int = subprocess.DEVNULL, port: int = 0) -> Iterator[Server]:
     """`declab` on a free loopback port, ended as Ctrl-C would end it."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+    with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "declab", "--port", str(port)]
+    command = [sys.executable, "-m", "declab", "--port", str(port), *options]
     process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"})
     try:
         deadline = time.monotonic() + 60
@@ -38,7 +39,7 @@ def serve(log: IO[bytes] | int = subprocess.DEVNULL) -> Iterator[Server]:
             if process.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError("The server did not start.")
             time.sleep(0.05)
-        yield Server(f"http://127.0.0.1:{port}/", process)
+        yield Server(f"http://127.0.0.1:{port}/", port, process)
     finally:
         process.terminate() if sys.platform == "win32" else process.send_signal(signal.SIGINT)
         try:
@@ -69,6 +70,12 @@ def go_to(page: Page, name: str) -> None:
 
 def wait_for(page: Page, text: str) -> None:
     page.get_by_text(text).first.wait_for()
+
+
+def settle(page: Page) -> None:
+    """Until the page's boards show the effect of every gesture so far."""
+    page.locator(".board[aria-busy=false]").first.wait_for(state="attached")
+    page.locator(".board[aria-busy=true]").wait_for(state="detached")
 
 
 def _listening(port: int) -> bool:

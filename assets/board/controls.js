@@ -1,0 +1,74 @@
+// Turns what a person does to a control into a gesture, and redraws HTML without disturbing the control in their hand.
+// Only input events send anything. A redraw sets properties, which fires none.
+
+class Controls {
+  // `send(name, value)` returns the gesture's number. `released` is called when a control may be redrawn again.
+  constructor(send, released) {
+    Object.assign(this, { send, released, done: 0, held: null, edited: null });
+  }
+
+  listen(root) {
+    const control = (target) => target.closest(".control, button, [data-sample]");
+    root.addEventListener("pointerdown", ({ target }) => {
+      this.held = control(target);
+      const letGo = new AbortController();
+      const release = () => (letGo.abort(), setTimeout(() => ((this.held = null), this.released()))); // after the click
+      for (const type of ["pointerup", "pointercancel", "pointerover"]) { // an open menu swallows the release
+        addEventListener(type, (event) => event.buttons || release(), { signal: letGo.signal });
+      }
+    });
+    root.addEventListener("click", ({ target }) => {
+      const button = target.closest("button"), tile = target.closest(".tiles [data-sample]");
+      if (button) this.send(button.name, button.value);
+      else if (tile) this.send("select", [+tile.dataset.sample]);
+    });
+    const atOnce = (field) => field.type === "range" || "asTyped" in field.dataset;
+    root.addEventListener("input", ({ target }) => {
+      if (["text", "number"].includes(target.type)) this.edited = control(target);
+      if (atOnce(target)) this.report(target);
+    });
+    root.addEventListener("change", ({ target }) => {
+      if (!atOnce(target)) (this.edited = null), this.report(target);
+    });
+    root.addEventListener("focusout", () => this.edited && ((this.edited = null), this.released()));
+  }
+
+  report(field) {
+    const control = field.closest(".control"), stops = field.dataset.stops;
+    const value = stops ? JSON.parse(stops)[field.value] : field.type === "checkbox" ? field.checked : field.value;
+    if (stops && control.querySelector("output")) control.querySelector("output").value = field.ariaValueText = value;
+    control.gesture = this.send(field.name, value);
+    control.classList.add("awaiting");
+  }
+
+  // A control keeps what the person put in it until they let go and the server has answered.
+  inUse(node) {
+    return node === this.held || node === this.edited || node.gesture > this.done;
+  }
+
+  // Makes `live`'s children match `wanted`'s, in place. Returns whether it had to leave any as they were.
+  morph(live, wanted) {
+    const nodes = [...wanted.childNodes];
+    let left = false;
+    nodes.forEach((node, index) => {
+      const old = live.childNodes[index];
+      if (!old) live.append(node);
+      else if (old.nodeName !== node.nodeName || old.type !== node.type) old.replaceWith(node);
+      else if (old.nodeType === Node.TEXT_NODE) old.data === node.data || (old.data = node.data);
+      else if (this.inUse(old)) left = true;
+      else left = this.update(old, node) || left;
+    });
+    while (live.childNodes.length > nodes.length) live.lastChild.remove();
+    return left;
+  }
+
+  update(old, node) {
+    const { value, checked } = node;
+    for (const name of old.getAttributeNames()) if (name !== "open" && !node.hasAttribute(name)) old.removeAttribute(name);
+    for (const { name, value } of node.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+    const left = this.morph(old, node);
+    if (old.matches("input, select") && old.value !== value) old.value = value;
+    if (old.matches("input")) old.checked = checked;
+    return left;
+  }
+}

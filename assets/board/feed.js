@@ -1,0 +1,86 @@
+// Keeps a board on a page connected: gestures go out in order, each naming the run on screen, and news comes in.
+
+const GONE = 4404; // the server does not know this board
+const HOME = performance.getEntriesByType("navigation")[0].name; // Streamlit's own files are relative to this too
+const address = (path) => new URL(path, HOME).href;
+
+const loadPlotly = () => (window.declabPlotly ??= new Promise((onload, reject) => {
+  const onerror = () => (delete window.declabPlotly, reject(new Error("The charts' script could not be loaded.")));
+  document.head.append(Object.assign(document.createElement("script"), { src: address("declab/plotly.js"), onload, onerror }));
+}));
+
+function notify(text, lasting = false) {
+  const notice = document.querySelector(".notice") ?? element("div", "notice", document.body);
+  Object.assign(notice, { role: "alert", textContent: text, onclick: () => notify("") });
+  clearTimeout(notice.timer);
+  if (!lasting) notice.timer = setTimeout(() => (notice.textContent = ""), 9000);
+}
+
+class Feed {
+  constructor(root, path) {
+    Object.assign(this, { root, path, page: location.pathname, sent: 0, done: 0 });
+    this.board = new Board(root, (name, value) => this.send(name, value));
+    new MutationObserver((_, watcher) => root.isConnected || (watcher.disconnect(), this.close()))
+      .observe(document.body, { childList: true, subtree: true });
+    this.connect();
+  }
+
+  connect() {
+    if (!this.root.isConnected) return;
+    this.socket = new WebSocket(address(this.path + (WEBGL ? "?webgl" : "")).replace(/^http/, "ws"));
+    this.socket.onmessage = ({ data }) => this.receive(JSON.parse(data)).catch((error) => notify(error.message));
+    this.socket.onclose = ({ code }) => {
+      if (!this.root.isConnected) return;
+      if (code === GONE && this.subject !== undefined) return location.reload();
+      this.offline = true;
+      notify(code === GONE ? "The server does not know this page. Reload it." : "The server cannot be reached.", true);
+      this.board.controls.done = this.done = this.sent; // no answer will come: show what the server last said
+      this.board.redraw();
+      setTimeout(() => this.connect(), 1000);
+    };
+  }
+
+  send(name, value) {
+    if (this.socket.readyState !== WebSocket.OPEN) {
+      notify("Nothing was changed: the server cannot be reached.", true);
+      return setTimeout(() => this.board.redraw()), 0;
+    }
+    this.socket.send(JSON.stringify({ number: ++this.sent, seen: this.done, subject: this.subject, name, value }));
+    this.root.ariaBusy = true;
+    return this.sent;
+  }
+
+  async receive(news) {
+    if (news.notice) return notify(news.notice);
+    if (news.download) return Object.assign(document.createElement("a"), { href: address(`${this.path}/download`), download: "" }).click();
+    const { socket, root, board } = this;
+    try {
+      if (Object.values(news.panels).some((panel) => panel?.figure)) await loadPlotly();
+      if (!root.isConnected) return;
+      if (this.offline) (this.offline = false), notify("");
+      if (news.sheet) board.setSheet(news.sheet);
+      [this.subject, this.done] = [news.subject, Math.max(this.done, news.done)];
+      board.show({ ...news, done: this.done });
+      this.tellPage(news);
+      await nextPaint();
+    } finally {
+      if (socket.readyState === WebSocket.OPEN) socket.send('"drawn"');
+    }
+  }
+
+  tellPage({ link, state, server, subject }) {
+    const { root } = this;
+    if (link && link !== location.search && location.pathname === this.page) history.replaceState(history.state, "", link);
+    if (state !== this.state && state !== root.drawnFor) root.outdate(state);
+    if ((sessionStorage.declabServer ?? server) !== server) {
+      notify("The server was restarted, so earlier runs are gone. Saved ones open on the Data page.");
+    }
+    [this.state, sessionStorage.declabServer, root.dataset.subject] = [state, server, subject];
+    root.ariaBusy = this.done < this.sent;
+  }
+
+  close() {
+    this.socket.close();
+    this.board.close();
+  }
+}

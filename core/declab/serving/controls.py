@@ -1,0 +1,117 @@
+"""The controls that show a run's settings, built from the settings table, and the reading of their gestures."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from declab.data.builtin import BUILTIN
+from declab.data.dataset import Dataset
+from declab.engine.cookbook import recipe_for
+from declab.engine.settings import SPECS, as_text, parse
+from declab.errors import InputError
+from declab.runs.lab import builtin_dataset
+from declab.runs.live import LiveRun
+from declab.runs.titles import data_title, is_whole_builtin, run_titles
+from declab.runs.workspace import Workspace, has_bundled_weights
+from declab.serving.board import Gesture
+from declab.serving.inputs import Control
+
+_STOPS: dict[str, Sequence[float]] = {
+    "alpha": (0.1, 0.2, 0.5, 1, 2, 4, 10, 30, 100, 1000),
+    "tol": (0, 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1),
+    "noise": (0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8),
+    "gamma": (0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100),
+    "learning_rate": (0.00001, 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 1),
+    "refresh_interval": (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000),
+    "schedule": (0.001, 0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4),
+}
+_PACES = ("1", "2", "5", "10", "20", "30", "50", "100", "200", "500")
+_NAMES = {"dec": "DEC", "dcec": "DCEC", "depict": "DEPICT", "kmeans": "k-means"}
+_RESTARTS = "restarts"
+_ADVANCED = (
+    "gamma", "learning_rate", "refresh_interval", "target", "prior", "start", "augment", "any_orientation", "anchor",
+    "frozen", "recipe", "schedule", "seed",
+)  # fmt: skip
+
+
+def setting_controls(run: LiveRun, *names: str) -> str:
+    return "".join(_setting(run, name) for name in names)
+
+
+def chosen_setting(run: LiveRun, gesture: Gesture) -> dict[str, Any]:
+    """What a gesture on one of those controls asks for."""
+    values = {gesture.name: parse(gesture.name, str(gesture.value))}
+    if reason := _why_off(run, gesture.name):
+        raise InputError(f"{SPECS[gesture.name].label} was not changed. {reason}")
+    return values
+
+
+def run_menu(space: Workspace, run: LiveRun) -> str:
+    titles = run_titles(list(dict.fromkeys([*space.runs, run])))
+    control = Control("run", "Run", "Your latest runs, the newest first.")
+    return control.menu({other.id: title for other, title in reversed(titles.items())}, run.id)
+
+
+def train_controls(space: Workspace, run: LiveRun) -> str:
+    settings = run.settings
+    bundled = has_bundled_weights(run.dataset, replace(settings, pretraining="bundled"))
+    scratch = Control(
+        "scratch",
+        "From scratch",
+        "Watch the pretraining too. Pretrained weights are bundled only for mnist-test under the fast recipe.",
+        _RESTARTS * bundled,
+        enabled=bundled,
+    )
+    return (
+        run_menu(space, run)
+        + _data_menu(space, run)
+        + setting_controls(run, "method")
+        + f'<p class="caption">{"On a table, all three use dense networks." * (not run.dataset.is_images)}</p>'
+        + setting_controls(run, "alpha", "tol", "noise", "n_clusters")
+        + scratch.switch(settings.pretraining == "scratch")
+        + Control("pace", "Steps per frame").slider(_PACES, str(run.steps_per_frame))
+        + f"<details><summary>Advanced</summary>{setting_controls(run, *_ADVANCED)}</details>"
+    )
+
+
+def chosen_data(space: Workspace, key: str) -> Dataset:
+    if key in BUILTIN:
+        return builtin_dataset(key)
+    for run in space.runs:
+        if _data_key(run.dataset) == key:
+            return run.dataset
+    raise InputError("That data is no longer loaded. Bring it again on the Data page.")
+
+
+def _data_menu(space: Workspace, run: LiveRun) -> str:
+    loaded = {_data_key(other.dataset): data_title(other.dataset) for other in (*space.runs, run)}
+    control = Control("data", "Data", "Bring your own on the Data page.", _RESTARTS)
+    return control.menu({name: name for name in BUILTIN} | loaded, _data_key(run.dataset))
+
+
+def _data_key(dataset: Dataset) -> str:
+    return dataset.name if is_whole_builtin(dataset) else str(id(dataset))
+
+
+def _setting(run: LiveRun, name: str) -> str:
+    spec, value, why_off = SPECS[name], getattr(run.resolved_settings, name), _why_off(run, name)
+    control = Control(name, spec.label, spec.help, why_off or _RESTARTS * (not spec.live), enabled=not why_off)
+    if name in _STOPS:
+        first = getattr(run.resolved_first_settings, name)  # stays on offer, so that one can go back to it
+        return control.slider([as_text(stop) for stop in sorted({*_STOPS[name], first, value})], as_text(value))
+    if spec.choices:
+        return control.radio({choice: _NAMES.get(choice, choice) for choice in spec.choices}, value)
+    if spec.kind is bool:
+        return control.switch(value and not why_off)
+    if spec.kind is tuple:
+        return control.text(as_text(value) if value else "", "equal")
+    return control.number(value, int(spec.low), int(spec.high))
+
+
+def _why_off(run: LiveRun, name: str) -> str:
+    settings = run.resolved_settings
+    if name in ("augment", "any_orientation") and not run.dataset.is_images:
+        return "Only images are augmented."
+    if name == "anchor" and not settings.why_not(name) and not recipe_for(run.dataset.x.shape, settings).anchored:
+        return "This run has no anchor."
+    return settings.why_not(name)
