@@ -5,11 +5,10 @@ import pickle
 import pkgutil
 import queue
 import signal
-import sys
 import threading
 import traceback
 from contextlib import suppress
-from typing import Any
+from typing import Any, BinaryIO
 
 from declab.errors import InputError
 from declab.runs.tasks import Unfinished
@@ -19,10 +18,9 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server
     if hasattr(os, "nice"):
         os.nice(5)  # pages come before training
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a library's print must not reach the pipe
+    incoming, replies = _private_pipes()
     requests: queue.Queue[bytes] = queue.Queue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    threading.Thread(target=_listen, args=(incoming, requests), daemon=True).start()
     while True:
         reply: tuple[bool, Any]
         try:
@@ -39,11 +37,24 @@ def main() -> None:
         replies.flush()
 
 
-def _listen(requests: queue.Queue[bytes]) -> None:
+def _private_pipes() -> tuple[BinaryIO, BinaryIO]:
+    """Moves the server's pipes off standard input and output, which libraries touch.
+
+    A print would spoil a reply. On Windows, importing scipy hangs for as long as a thread is reading standard input.
+    """
+    incoming, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    os.dup2(nothing, 0)
+    os.close(nothing)
+    os.dup2(2, 1)
+    return incoming, replies
+
+
+def _listen(incoming: BinaryIO, requests: queue.Queue[bytes]) -> None:
     """On its own thread, so that even a long job ends with the server."""
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
-            requests.put(pickle.load(sys.stdin.buffer))
+            requests.put(pickle.load(incoming))
     os._exit(0)
 
 
