@@ -14,9 +14,9 @@ from declab.engine.settings import SPECS, Settings, parse
 from declab.errors import InputError
 from declab.runs import sweep as sweeps
 from declab.runs.export import as_csv, assignment_table
-from declab.runs.placing import check_destination, write_whole
+from declab.runs.placing import check_writable, write_whole
 from declab.runs.record import RunRecord, stop_message
-from declab.runs.storage import open_model, open_run, save_run
+from declab.runs.storage import check_destination, open_model, open_run, save_to_checked
 from declab.runs.tasks import Progress, Work, finish
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ def fit(arguments: Namespace) -> int:
 
     outcome = _with_bar(train(dataset.x, dataset.classes and dataset.classes[0], settings, arguments.device))
     record = RunRecord(dataset, settings, outcome)
-    save_run(record, arguments.out, arguments.overwrite)
+    save_to_checked(record, arguments.out, arguments.overwrite)
     metrics = record.metrics()
     found = "".join(f" {name.upper()} {metrics[name]:.4f}." for name in ("acc", "nmi", "ari") if name in metrics)
     print(f"{stop_message(metrics['stop_reason'], outcome.history)}{found} Saved in {arguments.out}")
@@ -72,6 +72,7 @@ def sweep(arguments: Namespace) -> int:
         print(groups.agg(["mean", "min", "max"]).round(4).to_string())
     for error in table["error"][table["error"] != ""]:
         _say(f"A run failed. {error}")
+    write_whole(arguments.out / "results.csv", as_csv(table))  # the sweep passes over a locked file in silence
     print(f"Saved a row per run in {arguments.out / 'results.csv'}, and the runs in {arguments.out / 'runs'}")
     return int((table["error"] != "").all())
 
@@ -152,6 +153,7 @@ def _with_bar(work: Work[T]) -> T:
 def _check_output(arguments: Namespace) -> None:
     if arguments.out.exists() and not arguments.overwrite:
         raise InputError(f"{arguments.out} exists. Choose another name, or pass --overwrite.")
+    check_writable(arguments.out.parent, [arguments.out.name])
 
 
 def _write(path: Path, content: bytes) -> int:

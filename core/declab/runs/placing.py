@@ -1,67 +1,137 @@
-"""Puts files and folders in place whole or not at all, and never over a user's own files."""
+"""Puts files and folders in place whole or not at all, never over a user's own files, and never losing finished work.
 
-import os
-import tempfile
+Nothing here uses `tempfile`. On Windows it retries a forbidden folder almost for ever, and what is built inside its
+folders stays private to the owner after it is moved out.
+"""
+
+import itertools
+import shutil
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from declab.errors import InputError, naming
 
 MANIFEST = "run.json"  # what marks a folder as a run
+_UNFINISHED = ".declab-"  # begins the name of whatever is still being written
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """A file appears complete or not at all."""
-    partial = path.with_name(f".{path.name}.partial")
-    with naming(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_bytes(content)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+class SavedElsewhere(InputError):
+    """The destination could not be replaced. The message says where the new work is."""
 
 
-def check_destination(folder: Path, overwrite: bool) -> None:
-    """Called before training too, so that no work is lost to a folder that cannot take it."""
+def check_free(folder: Path, overwrite: bool) -> None:
+    """A run may go into a new or empty folder, and over another run if that was asked for."""
     with naming(folder):
         if folder.exists() and not folder.is_dir():
             raise InputError("it is a file, and a run needs a folder.")
-        if folder.exists() and any(folder.iterdir()):
+        if folder.exists() and any(not path.name.startswith(_UNFINISHED) for path in folder.iterdir()):
             if not (folder / MANIFEST).exists():
                 raise InputError("this folder already holds other files. Choose a new or empty one.")
             if not overwrite:
                 raise InputError("this folder already holds a run. Choose another, or pass --overwrite.")
-        _staging_place(folder.resolve()).mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=_staging_place(folder.resolve())).close()
+
+
+def check_writable(folder: Path, names: Sequence[str]) -> None:
+    """Finds out before the work, and leaving no trace, whether these files could be made or replaced."""
+    with naming(folder):
+        folder = folder.resolve()
+        existing = next((place for place in (folder, *folder.parents) if place.exists()), folder)
+        trial = _unfinished_in(existing)
+        try:
+            (trial / folder.relative_to(existing)).mkdir(parents=True)
+        finally:
+            _remove(trial)
+    for path in (folder / name for name in names):
+        with naming(path), suppress(FileNotFoundError):
+            if path.is_dir():
+                raise InputError("it is a folder, where a file must go.")
+            try:
+                path.replace(path)  # changes nothing, but Windows refuses if a program has it open
+            except PermissionError as error:
+                raise InputError("it cannot be replaced. If a program such as Excel has it open, close it.") from error
+
+
+def write_whole(path: Path, content: bytes, keep_if_refused: bool = True) -> None:
+    """A file appears complete or not at all. If the old one cannot be replaced, the new one is kept beside it."""
+    new = _unfinished_in(path.parent)
+    with naming(path), _removed_on_failure(new):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        new.write_bytes(content)
+    try:
+        new.replace(path)
+    except OSError as error:
+        if not keep_if_refused:
+            _remove(new)
+            raise InputError(_refusal(path, error)) from error
+        kept = _keep(new, path.stem, path.suffix, [path.parent])
+        raise SavedElsewhere(f"{_refusal(path, error)} The new file is {kept}") from error
 
 
 @contextmanager
-def replacing(folder: Path, ours: Sequence[str]) -> Iterator[Path]:
-    """An empty folder to fill, which then takes the place of `folder`. Of its old files, only `ours` are dropped."""
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=_staging_place(folder)) as staging:
-        (new := Path(staging, "run")).mkdir()
+def replacing(folder: Path, ours: Sequence[str], overwrite: bool) -> Iterator[Path]:
+    """An empty folder to fill, whose files then take the place of `ours` in `folder`, all of them or none."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # Inside the folder if it exists, since it may be a volume of its own.
+    (new := _unfinished_in(folder if folder.is_dir() else folder.parent)).mkdir()
+    with _removed_on_failure(new):
         yield new
+    try:
+        check_free(folder, overwrite)  # another run may have been saved here meanwhile
         _swap_in(new, folder, ours)
-
-
-def _staging_place(folder: Path) -> Path:
-    """Beside the folder, unless it must stay where it is, as a working directory or a mounted volume must."""
-    return folder if folder == Path.cwd() or os.path.ismount(folder) else folder.parent
+    except (InputError, OSError) as error:
+        refusal = _refusal(folder, error) if isinstance(error, OSError) else error
+        kept = _keep(new, folder.name, "", [folder.parent, folder])
+        raise SavedElsewhere(f"{refusal} The new run is in {kept}") from error
 
 
 def _swap_in(new: Path, folder: Path, ours: Sequence[str]) -> None:
-    if _staging_place(folder) == folder:
-        for name in reversed(ours):  # the manifest last
-            (new / name).replace(folder / name) if (new / name).exists() else (folder / name).unlink(missing_ok=True)
-        return
+    """File by file if the folder exists: it may hold the user's files, or be someone's working directory."""
     if not folder.exists():
         new.rename(folder)
         return
-    old = folder.rename(folder.with_name(f"{folder.name}.replaced-{uuid.uuid4().hex[:6]}"))
-    new.rename(folder)
-    for path in list(old.iterdir()):  # whatever the user put beside the old run stays
-        path.unlink() if path.name in ours else path.rename(folder / path.name)
-    old.rmdir()
+    (old := _unfinished_in(folder)).mkdir()
+    # The manifest leaves first and arrives last, so that a mixture of two runs is never taken for a run.
+    moves = [(folder / name, old / name) for name in ours] + [(new / name, folder / name) for name in reversed(ours)]
+    with ExitStack() as undo:
+        undo.callback(old.rmdir)
+        for source, target in moves:
+            if source.exists():
+                source.replace(target)
+                undo.callback(target.replace, source)
+        undo.pop_all()
+    _remove(old)
+    _remove(new)
+
+
+def _keep(new: Path, stem: str, suffix: str, places: Sequence[Path]) -> Path:
+    """Gives finished work an unused name in the first of the places that takes it, or else leaves it where it is."""
+    for place in places:
+        names = (place / f"{stem}-new{number if number > 1 else ''}{suffix}" for number in itertools.count(1))
+        with suppress(OSError):
+            return new.rename(next(name for name in names if not name.exists()))
+    return new
+
+
+def _refusal(path: Path, error: OSError) -> str:
+    cause = (error.strerror or str(error)).rstrip(".")
+    return f"{path.name}: it could not be replaced ({cause}); a program such as Excel may have a file open."
+
+
+def _unfinished_in(folder: Path) -> Path:
+    return folder / f"{_UNFINISHED}{uuid.uuid4().hex[:8]}"
+
+
+@contextmanager
+def _removed_on_failure(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        _remove(path)
+        raise
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):  # a leftover must not hide the outcome
+        shutil.rmtree(path) if path.is_dir() else path.unlink()

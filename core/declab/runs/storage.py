@@ -27,7 +27,7 @@ from declab.engine.snapshots import Array, Snapshot
 from declab.errors import InputError, naming
 from declab.runs.export import as_csv, assignment_table
 from declab.runs.history import History
-from declab.runs.placing import MANIFEST, check_destination, replacing
+from declab.runs.placing import MANIFEST, check_free, check_writable, replacing
 from declab.runs.record import STOP_MESSAGES, Outcome, RunRecord
 
 FORMAT = 1
@@ -36,11 +36,22 @@ _FILES = (MANIFEST, *_CHECKED, "assignments.csv", "metrics.json")
 
 
 def save_run(record: RunRecord, folder: str | Path, overwrite: bool = False) -> None:
-    """A failure leaves what was there."""
-    check_destination(Path(folder), overwrite)
-    folder = Path(folder).resolve()
+    """A failure leaves what was there. If that cannot be replaced, the error says where the new run was put."""
+    check_free(Path(folder), overwrite)
+    save_to_checked(record, Path(folder), overwrite)
+
+
+def check_destination(folder: Path, overwrite: bool) -> None:
+    """Everything that can be known against a folder before training."""
+    check_free(folder, overwrite)
+    check_writable(folder, _FILES)
+
+
+def save_to_checked(record: RunRecord, folder: Path, overwrite: bool) -> None:
+    """Saves in a folder that was free when checked, or beside it if it no longer is."""
+    folder = folder.resolve()
     try:
-        with replacing(folder, _FILES) as new:
+        with replacing(folder, _FILES, overwrite) as new:
             _write(record, new)
     except OSError as error:
         raise InputError(f"{folder.name}: the run could not be saved ({error.strerror or error}).") from error

@@ -3,7 +3,7 @@
 import itertools
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -19,9 +19,9 @@ from declab.engine.settings import SPECS, Settings, as_text, parse
 from declab.engine.snapshots import Array
 from declab.errors import InputError, naming
 from declab.runs.export import as_csv
-from declab.runs.placing import write_whole
+from declab.runs.placing import SavedElsewhere, write_whole
 from declab.runs.record import Outcome, RunRecord
-from declab.runs.storage import save_run
+from declab.runs.storage import save_to_checked
 from declab.runs.tasks import Cancelled, Progress, Work, finish
 
 MOST_RUNS = 1000
@@ -102,7 +102,11 @@ def sweep(
                         else _row(RunRecord(dataset, run, outcome).metrics())
                     )
                     if folder and isinstance(outcome, Outcome):
-                        save_run(RunRecord(dataset, run, outcome), _run_folder(folder, run, names), overwrite=True)
+                        try:
+                            place = _run_folder(folder, run, names)
+                            save_to_checked(RunRecord(dataset, run, outcome), place, overwrite=True)
+                        except SavedElsewhere as error:
+                            rows[run]["error"] = str(error)
                     _write_results(folder, table())
                     yield _progress(rows, runs, "clustering")
     _write_results(folder, table())
@@ -225,4 +229,5 @@ def _claim(folder: Path, dataset: Dataset, base: Settings, runs: Sequence[Settin
 
 def _write_results(folder: Path | None, table: pd.DataFrame) -> None:
     if folder:
-        write_whole(folder / "results.csv", as_csv(table))
+        with suppress(InputError):  # Excel may have it open, and the saved runs hold every row
+            write_whole(folder / "results.csv", as_csv(table), keep_if_refused=False)
