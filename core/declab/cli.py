@@ -27,8 +27,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = _parser().parse_args(argv)
         if arguments.command is None:
+            from declab.engine.cores import requested_device
             from declab.serving.launch import launch
 
+            requested_device()
             launch(arguments.host, arguments.port)
             return 0
         from declab import commands
@@ -92,7 +94,11 @@ def _add_output_file(parser: argparse.ArgumentParser, name: str) -> None:
 def _add_training(parser: argparse.ArgumentParser, out: str, out_help: str) -> None:
     parser.add_argument("data", metavar="DATA", help=_DATA)
     parser.add_argument("--out", required=True, type=Path, metavar=out, help=out_help)
-    parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps (default: auto)")
+    parser.add_argument(
+        "--device",
+        default="auto",
+        help="cpu, cuda, cuda:N or mps (default: DECLAB_DEVICE, else a working CUDA GPU, else the CPU)",
+    )
     data = parser.add_argument_group("data")
     data.add_argument(
         "--label-column", metavar="NAME", help="true labels, for scores only; 'folder' for images' folders"

@@ -10,6 +10,7 @@ from tqdm import tqdm
 from declab.analysis.verdict import advice, defensible_ks
 from declab.data.dataset import Dataset
 from declab.data.loading import load_dataset
+from declab.engine.cores import requested_device
 from declab.engine.settings import SPECS, Settings, parse
 from declab.errors import InputError
 from declab.runs import sweep as sweeps
@@ -25,6 +26,7 @@ T = TypeVar("T")
 def fit(arguments: Namespace) -> int:
     settings = _settings(arguments)
     check_destination(arguments.out, arguments.overwrite)
+    _check_device(arguments.device)
     dataset = _dataset(arguments)
     dataset.check_clusters(settings.n_clusters)
     _report(dataset)
@@ -44,6 +46,7 @@ def fit(arguments: Namespace) -> int:
 
 def predict(arguments: Namespace) -> int:
     _check_output(arguments)
+    _check_device()
     checkpoint, settings, preparation, names = open_model(arguments.run)
     dataset = load_dataset(arguments.data, like=preparation)
     _report(dataset)
@@ -57,15 +60,14 @@ def predict(arguments: Namespace) -> int:
 def sweep(arguments: Namespace) -> int:
     settings, varied = _settings(arguments), sweeps.parse_variation(arguments.vary)
     runs = sweeps.plan(settings, varied, arguments.seeds)
-    if arguments.device != "auto" and not arguments.scheduler:
-        from declab.engine.hardware import pick_device
-
-        pick_device(arguments.device)
+    device = requested_device(arguments.device)  # by name, since a cluster's workers have their own environment
+    if not arguments.scheduler:
+        _check_device(arguments.device)
     dataset = _dataset(arguments)
     dataset.check_clusters(min(run.n_clusters for run in runs))
     _report(dataset)
     table = _with_bar(
-        sweeps.sweep(dataset, settings, varied, arguments.seeds, arguments.out, arguments.device, arguments.scheduler)
+        sweeps.sweep(dataset, settings, varied, arguments.seeds, arguments.out, device, arguments.scheduler)
     )
     if measures := [name for name in ("acc", "nmi", "confidence") if name in table]:
         groups = table.groupby(list(varied) or ["seed"], sort=False)[measures]
@@ -86,6 +88,7 @@ def replay(arguments: Namespace) -> int:
 
 
 def judge(arguments: Namespace) -> int:
+    _check_device()
     record = open_run(arguments.run)
     from declab.runs.judging import judging
 
@@ -148,6 +151,13 @@ def _with_bar(work: Work[T]) -> T:
             bar.update(min(1.0, progress.share) - bar.n)
 
         return finish(work, show)
+
+
+def _check_device(name: str = "auto") -> None:
+    if requested_device(name) not in ("auto", "cpu"):  # these always work, and need no wait for torch
+        from declab.engine.hardware import pick_device
+
+        pick_device(name)
 
 
 def _check_output(arguments: Namespace) -> None:

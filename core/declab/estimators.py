@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -18,12 +18,17 @@ from declab.data.dataset import Dataset
 from declab.data.preparation import Preparation
 from declab.data.sheets import frame_table
 from declab.data.tables import table_dataset
+from declab.engine.checkpoints import Checkpoint
+from declab.engine.cookbook import recipe_for
+from declab.engine.cores import requested_device
+from declab.engine.hardware import pick_device
 from declab.engine.predictor import Predictor
 from declab.engine.settings import DEFAULTS, SPECS, Settings
 from declab.engine.snapshots import Array
 from declab.engine.trainer import Trainer
 from declab.engine.watching import take_detail
 from declab.errors import InputError
+from declab.methods.base import Method
 from declab.runs.record import STOP_MESSAGES
 
 
@@ -67,7 +72,7 @@ class _DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         self.labels_, self.cluster_centers_ = detail.labels, detail.centroids
         self.stop_reason_, self.n_iter_, self.notes_ = trainer.stop_reason, trainer.step_count, dataset.notes
         self.preparation_, self._n_features_out = dataset.preparation, detail.z.shape[1]
-        self._predictor = Predictor(trainer.checkpoint(), settings, dataset.x.shape[1:], trainer.device)
+        self._keep_model(trainer.model, replace(settings, stored_recipe=trainer.recipe))
         self.n_features_in_ = int(np.prod(X.shape[1:] if hasattr(X, "shape") else np.asarray(X).shape[1:]))
         if _has_names(X):
             self.feature_names_in_ = np.asarray(X.columns, dtype=object)
@@ -92,9 +97,32 @@ class _DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
         return tags
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if predictor := self.__dict__.pop("_predictor", None):  # release 0.1 pickled the network itself
+            recipe = recipe_for((len(self.labels_), *self.preparation_.sample_shape), predictor.settings)
+            recipe = replace(recipe, architecture=predictor.model.autoencoder.architecture)
+            self._keep_model(predictor.model, replace(predictor.settings, stored_recipe=recipe))
+
+    def _keep_model(self, model: Method, settings: Settings) -> None:
+        """As arrays and their recipe, so that a pickle opens without the GPU and after the recipes change."""
+        weights = {f"model.{name}": value.float().cpu().numpy() for name, value in model.state_dict().items()}
+        self._checkpoint, self._settings = Checkpoint({**weights, "labels": self.labels_}, position={}), settings
+
     def _assign(self, X: Any) -> tuple[Array, Array]:
         check_is_fitted(self)
-        return self._predictor.assign(self._dataset(X, self.preparation_).x)
+        x = self._dataset(X, self.preparation_).x
+        return Predictor(self._checkpoint, self._settings, x.shape[1:], self._device_here()).assign(x)
+
+    def _device_here(self) -> str:
+        """`device` may name the GPU of the machine that fitted the model."""
+        requested_device(self.device)
+        try:
+            return str(pick_device(self.device))
+        except InputError:
+            if self.device == "auto":  # this machine's own DECLAB_DEVICE is wrong
+                raise
+            return "cpu"
 
     def _dataset(self, X: Any, like: Preparation | None) -> Dataset:
         if _has_names(X) and getattr(like, "named", like is None):
