@@ -1,3 +1,5 @@
+import ctypes
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +13,7 @@ from declab.runs.sweep import parse_variation, plan, sweep
 from declab.runs.tasks import finish
 
 BASE = Settings(n_clusters=3, schedule=0.1)
+UNDER_WINE = sys.platform == "win32" and hasattr(ctypes.cdll.ntdll, "wine_get_version")
 
 
 @pytest.fixture
@@ -67,6 +70,7 @@ def test_an_interrupted_sweep_resumes(blobs, counted, calls, tmp_path):
         finish(sweep(blobs, replace(BASE, alpha=2), {}, 3, tmp_path))
 
 
+@pytest.mark.skipif(UNDER_WINE, reason="Dask waits for ever for Windows' coarse clock, and Wine's is fine-grained")
 def test_on_a_dask_cluster(blobs):
     with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         table = finish(sweep(blobs, BASE, {"alpha": [1.0, 4.0]}, scheduler=cluster.scheduler_address))
