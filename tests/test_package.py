@@ -2,13 +2,14 @@ import os
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
-from declab.paths import APP_ROOT
+CHECKOUT = Path(__file__).parents[1]
 
 
 def test_the_wheel_adds_one_name_and_carries_the_app(tmp_path):
     subprocess.run(
-        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=APP_ROOT, check=True
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=CHECKOUT, check=True
     )
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert {name.split("/")[0] for name in wheel.namelist() if ".dist-info" not in name} == {"declab"}
