@@ -79,7 +79,7 @@ def test_sweep():
         ("fit iris.csv", "--out"),
         ("fit iris.csv --out run --device tpu", "device must be"),
         ("predict . iris.csv --out out.csv", "not a saved run"),
-        ("predict run iris.csv --out iris.csv", "exists"),
+        ("predict run iris.csv --out iris.csv", "exists. To replace it, pass --overwrite."),
         ("sweep iris.csv --out s --vary speed=1", "no setting 'speed'"),
         ("replay iris.csv --out r.html", "damaged or not a saved run"),
     ],

@@ -132,6 +132,8 @@ def test_a_sweep_outlasts_locked_files(hold_open, capsys, monkeypatch):
     table = pd.read_csv("sweep/results-new.csv")
     assert table["seed"].tolist() == [0, 1, 2]
     assert table["error"][0].endswith("seed=0-new")
+    main([*SWEEP, "--seeds", "3"])
+    assert "leaves out" not in capsys.readouterr().err
 
 
 def test_a_forbidden_folder_is_tried_once(when_work_begins, monkeypatch, capsys):

@@ -15,7 +15,7 @@ from declab.engine.settings import SPECS, Settings, parse
 from declab.errors import InputError
 from declab.runs import sweep as sweeps
 from declab.runs.export import as_csv, assignment_table
-from declab.runs.placing import check_writable, write_whole
+from declab.runs.placing import OVERWRITE, check_writable, write_whole
 from declab.runs.record import RunRecord, stop_message
 from declab.runs.storage import check_destination, open_model, open_run, save_to_checked
 from declab.runs.tasks import Progress, Work, finish
@@ -162,7 +162,7 @@ def _check_device(name: str = "auto") -> None:
 
 def _check_output(arguments: Namespace) -> None:
     if arguments.out.exists() and not arguments.overwrite:
-        raise InputError(f"{arguments.out} exists. Choose another name, or pass --overwrite.")
+        raise InputError(f"{arguments.out} exists.", OVERWRITE)
     check_writable(arguments.out.parent, [arguments.out.name])
 
 

@@ -6,11 +6,12 @@ import streamlit as st
 
 from declab.data.loading import typed_path
 from declab.runs.live import LiveRun
+from declab.runs.placing import unused_path
 from declab.runs.sharing import python_for, replay_of
 from declab.runs.storage import save_run, zipped
 from declab.runs.titles import file_stem, title_in
 from declab.runs.workspace import Workspace
-from pages.widgets.session import is_local, literal, showing_errors
+from pages.widgets.session import is_local, literal, remembered, showing_errors
 
 
 @st.dialog("Save and share", width="medium")
@@ -42,11 +43,13 @@ def keeping_dialog(space: Workspace, run: LiveRun) -> None:
     )
     if is_local():
         with st.form("save", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-            folder = st.text_input("Or save it in a new folder", str(Path("runs") / stem))
+            unused = remembered("folder", (run.id, stem), lambda: unused_path(Path("runs"), stem))
+            folder = st.text_input("Or save it in a folder", str(unused))
+            overwrite = st.checkbox("Overwrite", help="Replace a run that is already in this folder.")
             saving = st.form_submit_button("Save")
         if saving:
             with showing_errors():
-                save_run(run.record(frame), typed_path(folder))
+                save_run(run.record(frame), typed_path(folder), overwrite)
                 st.success(literal(f"Saved in {typed_path(folder).resolve()}"))
     st.markdown(
         "**Link.** The address bar holds the settings, the seed and any built-in data. Whoever opens it gets a "

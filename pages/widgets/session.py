@@ -85,7 +85,7 @@ def showing_errors() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        st.error(literal(str(error)))
+        st.error(literal(error.worded_for("page")))
 
 
 def literal(text: object) -> str:

@@ -11,9 +11,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from declab.errors import InputError, naming
+from declab.errors import InputError, Remedy, naming
 
 MANIFEST = "run.json"  # what marks a folder as a run
+KEPT_ASIDE = "-new"  # ends the name of work whose destination could not take it
+OVERWRITE = Remedy("To replace it", "overwrite")
 _UNFINISHED = ".declab-"  # begins the name of whatever is still being written
 
 
@@ -30,7 +32,12 @@ def check_free(folder: Path, overwrite: bool) -> None:
             if not (folder / MANIFEST).exists():
                 raise InputError("this folder already holds other files. Choose a new or empty one.")
             if not overwrite:
-                raise InputError("this folder already holds a run. Choose another, or pass --overwrite.")
+                raise InputError("this folder already holds a run.", OVERWRITE)
+
+
+def unused_path(folder: Path, stem: str, suffix: str = "") -> Path:
+    paths = (folder / f"{stem}{number if number > 1 else ''}{suffix}" for number in itertools.count(1))
+    return next(path for path in paths if not path.exists())
 
 
 def check_writable(folder: Path, names: Sequence[str]) -> None:
@@ -81,7 +88,7 @@ def replacing(folder: Path, ours: Sequence[str], overwrite: bool) -> Iterator[Pa
         check_free(folder, overwrite)  # another run may have been saved here meanwhile
         _swap_in(new, folder, ours)
     except (InputError, OSError) as error:
-        refusal = _refusal(folder, error) if isinstance(error, OSError) else error
+        refusal = _refusal(folder, error) if isinstance(error, OSError) else error.problem
         kept = _keep(new, folder.name, "", [folder.parent, folder])
         raise SavedElsewhere(f"{refusal} The new run is in {kept}") from error
 
@@ -108,9 +115,8 @@ def _swap_in(new: Path, folder: Path, ours: Sequence[str]) -> None:
 def _keep(new: Path, stem: str, suffix: str, places: Sequence[Path]) -> Path:
     """Gives finished work an unused name in the first of the places that takes it, or else leaves it where it is."""
     for place in places:
-        names = (place / f"{stem}-new{number if number > 1 else ''}{suffix}" for number in itertools.count(1))
         with suppress(OSError):
-            return new.rename(next(name for name in names if not name.exists()))
+            return new.rename(unused_path(place, f"{stem}{KEPT_ASIDE}", suffix))
     return new
 
 

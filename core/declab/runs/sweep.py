@@ -19,7 +19,7 @@ from declab.engine.settings import SPECS, Settings, as_text, parse
 from declab.engine.snapshots import Array
 from declab.errors import InputError, naming
 from declab.runs.export import as_csv
-from declab.runs.placing import SavedElsewhere, write_whole
+from declab.runs.placing import KEPT_ASIDE, SavedElsewhere, write_whole
 from declab.runs.record import Outcome, RunRecord
 from declab.runs.storage import save_to_checked
 from declab.runs.tasks import Cancelled, Progress, Work, finish
@@ -220,7 +220,8 @@ def _claim(folder: Path, dataset: Dataset, base: Settings, runs: Sequence[Settin
                 raise InputError(
                     "this folder holds other files, or a sweep of other data, settings or recipe. Choose another."
                 )
-            if set(folder.glob("runs/[!.]*")) - {_run_folder(folder, run, names) for run in runs}:
+            found = {path for path in folder.glob("runs/[!.]*") if KEPT_ASIDE not in path.name}
+            if found - {_run_folder(folder, run, names) for run in runs}:
                 raise InputError("it holds runs that this sweep leaves out. Include their values, or choose another.")
         else:
             folder.mkdir(parents=True, exist_ok=True)
