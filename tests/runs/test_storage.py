@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from declab import InputError, Settings, Trainer, open_run, save_run
+from declab.analysis.verdict import Evidence, KEvidence
 from declab.engine import cookbook
 from declab.engine.predictor import Predictor
 from declab.engine.recipes import Architecture
@@ -44,6 +45,12 @@ def test_a_run_reopens_whole(tmp_path_factory, record, name, column, as_zip):
     check_same(run, open_run(path))
 
 
+def test_a_verdict_and_a_scan_are_saved(record, tmp_path):
+    verdicts, scan = {40: Evidence(300, 0.9, 0.1, 0.4, 0.2, 0.8, (1, 2))}, (KEvidence(3, 0.5, 0.1, 0.4, 0.9),)
+    save_run(replace(record, verdicts=verdicts, scan=scan), tmp_path / "run")
+    assert (open_run(tmp_path / "run").verdicts, open_run(tmp_path / "run").scan) == (verdicts, scan)
+
+
 def test_a_version_1_run_opens_predicts_and_trains_on():
     run = open_run(VERSION_1)
     assert (run.names, [change.name for change in run.changes]) == ({0: "first"}, ["alpha"])
@@ -69,7 +76,7 @@ def test_a_run_keeps_its_recipe_when_the_cookbook_changes(record, tmp_path, monk
     list(trainer.run())
     np.testing.assert_equal(trainer.checkpoint().arrays, record.outcome.checkpoint.arrays)
     assert space.open(again).settings.with_values({"alpha": 2}).stored_recipe
-    space.change({"n_clusters": 3})
+    space.change(space.run, {"n_clusters": 3})
     assert (space.run.step, space.run.settings.stored_recipe) == (0, None)
 
 
@@ -83,7 +90,7 @@ def test_a_run_never_goes_on_from_other_bundled_weights_than_its_own(digits):
 def test_nothing_is_overwritten_unasked(record, tmp_path):
     save_run(record, tmp_path / "run")
     (tmp_path / "run/notes.txt").write_text("mine")
-    with pytest.raises(InputError, match="already holds a run"):
+    with pytest.raises(InputError, match=r"already holds a run. To replace it, pass overwrite=True"):
         save_run(record, tmp_path / "run")
     with pytest.raises(InputError, match="other files"):
         save_run(record, tmp_path, overwrite=True)

@@ -1,8 +1,8 @@
 """From the evidence to one plain answer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from declab.engine.settings import MAX_CLUSTERS
 
@@ -20,6 +20,11 @@ class Evidence:
     kmeans_crossing: float
     kmeans_agreement: float  # ARI with k-means on the input
     apart: tuple[int, ...]  # clusters far more isolated than any slice of the Gaussian
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Evidence":
+        measures = {name: float(value) for name, value in stored.items() if name not in ("samples", "apart")}
+        return cls(samples=int(stored["samples"]), apart=tuple(map(int, stored["apart"])), **measures)
 
     @property
     def ratio(self) -> float:
@@ -53,6 +58,10 @@ class KEvidence:
     crossing: float
     null_crossing: float
     stability: float  # ARI with the clusters of random 80% subsets
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "KEvidence":
+        return cls(int(stored["k"]), **{name: float(value) for name, value in stored.items() if name != "k"})
 
     @property
     def cleaner(self) -> float:

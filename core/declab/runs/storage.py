@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from safetensors import SafetensorError
 
+from declab.analysis.verdict import Evidence, KEvidence
 from declab.data import limits
 from declab.data.dataset import Dataset
 from declab.data.preparation import Preparation, preparation_as_json, preparation_from_json
@@ -95,7 +96,10 @@ def open_run(source: str | Path) -> RunRecord:
             arrays.get("q"),
             manifest["seconds"],
         )
-        return RunRecord(dataset, _settings(manifest, dataset.x.shape, outcome.checkpoint), outcome, _names(manifest))
+        settings = _settings(manifest, dataset.x.shape, outcome.checkpoint)
+        verdicts = {int(step): Evidence.from_json(found) for step, found in manifest.get("verdicts", {}).items()}
+        scan = tuple(KEvidence.from_json(row) for row in manifest.get("scan", ()))
+        return RunRecord(dataset, settings, outcome, _names(manifest), verdicts, scan)
 
 
 def open_model(source: str | Path) -> tuple[Checkpoint, Settings, Preparation, dict[int, str]]:
@@ -144,6 +148,8 @@ def _write(record: RunRecord, folder: Path) -> None:
         "recipe": asdict(recipe_for(dataset.x.shape, record.settings)),
         "changes": [asdict(change) for change in record.changes],
         "names": record.names,
+        "verdicts": {step: asdict(found) for step, found in record.verdicts.items()},
+        "scan": [asdict(row) for row in record.scan],
         "seconds": outcome.seconds,
         "data": {name: getattr(dataset, name) for name in ("name", "label_column", "notes", "origin")}
         | {"metadata": list(dataset.metadata)},
