@@ -31,14 +31,14 @@ def main(argv: Sequence[str] | None = None) -> int:
             from declab.serving.launch import launch
 
             requested_device()
-            launch(arguments.host, arguments.port)
+            launch(arguments.host, arguments.port, arguments.base_path, arguments.proxy)
             return 0
         from declab import commands
 
         status: int = getattr(commands, arguments.command)(arguments)
         return status
     except InputError as error:
-        print(f"declab: {error}", file=sys.stderr)
+        print(f"declab: {error.worded_for('command line')}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("declab: interrupted.", file=sys.stderr)
@@ -51,6 +51,10 @@ def _parser() -> _Parser:
     )
     parser.add_argument("--port", type=int, help="the dashboard's port (default: the first free one from 8501)")
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
+    parser.add_argument("--base-path", metavar="PATH", help="serve the dashboard under this path, such as /declab")
+    parser.add_argument(
+        "--proxy", metavar="NAME", help="the host name of a proxy in front of it; visitors can then name no paths"
+    )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     fit = commands.add_parser("fit", help="cluster a data set and save the run")
