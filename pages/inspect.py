@@ -2,10 +2,12 @@
 
 import streamlit as st
 
+from declab.runs.live import LiveRun
+from declab.runs.workspace import Workspace
 from declab.serving.inspect_boards import MapBoard, RunMenuBoard
 from pages.widgets import inspection, judging
 from pages.widgets.embedding import board_for, show_board, show_controls
-from pages.widgets.selection import inspected, selection_controls
+from pages.widgets.selection import Subject, inspected, selection_controls
 from pages.widgets.session import on_arrival, showing_errors, workspace
 
 VIEWS = {
@@ -17,27 +19,22 @@ VIEWS = {
     "Name and export": inspection.export,
 }
 
-space = workspace()
-run = space.run
-on_arrival(lambda: run.pause() if run.has_clusters else None)
-board = board_for("map", id(space), lambda: MapBoard(space))
-show_controls()
-with showing_errors():
-    state = board.state()
-    subject = inspected(space, run)
-    if subject is None:
-        show_board(board_for("run menu", id(space), lambda: RunMenuBoard(space)), state)
-        if run.playing and run.has_clusters:
-            st.info("This run is playing, and must hold still to be inspected.")
-            st.button("Pause and inspect", key=f"pause {run.id}", type="primary", on_click=run.pause)
-        else:
-            advice = "It is still pretraining" if run.playing else "Press Play on the Train page"
-            st.info(f"This run has no clusters yet. {advice}; then come back.")
-            st.page_link("pages/train.py", label="Go to Train", icon=":material/play_arrow:")
-        st.stop()
+
+def not_ready(space: Workspace, run: LiveRun, state: str) -> None:
+    show_board(board_for("run menu", id(space), lambda: RunMenuBoard(space)), state)
+    if run.playing and run.has_clusters:
+        st.info("This run is playing, and must hold still to be inspected.")
+        st.button("Pause and inspect", key=f"pause {run.id}", type="primary", on_click=run.pause)
+    else:
+        advice = "It is still pretraining" if run.playing else "Press Play on the Train page"
+        st.info(f"This run has no clusters yet. {advice}; then come back.")
+        st.page_link("pages/train.py", label="Go to Train", icon=":material/play_arrow:")
+
+
+def map_and_views(subject: Subject, board: MapBoard, state: str) -> None:
     with st.sidebar:
         subject = selection_controls(subject)
-    board.highlight(run, subject.chosen)
+    board.highlight(subject.run, subject.chosen)
     left, right = st.columns([1, 2], gap="medium")
     with left:
         show_board(board, state)
@@ -50,3 +47,17 @@ with showing_errors():
             "View", list(VIEWS), default="Clusters", required=True, label_visibility="collapsed"
         )
         VIEWS[view](subject)
+
+
+space = workspace()
+run = space.run
+on_arrival(lambda: run.pause() if run.has_clusters else None)
+board = board_for("map", id(space), lambda: MapBoard(space))
+show_controls()
+with showing_errors():
+    state = board.state()
+    # No st.stop() here: Streamlit would keep the values of widgets that the browser then resets.
+    if subject := inspected(space, run):
+        map_and_views(subject, board, state)
+    else:
+        not_ready(space, run, state)

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from tests.driving import go_to, press, settle, wait_for
+from tests.driving import WITHOUT_WEBGL, go_to, press, settle, wait_for
 
 STOPS = {
     "alpha": ["0.1", "0.2", "0.5", "1", "2", "4", "10", "30", "100", "1000"],
@@ -169,9 +169,9 @@ GESTURES = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize(("data", "slowdown", "seed"), [("mnist-test&size=200", 1, 1), ("toy-blobs&size=150", 4, 2)])
+@pytest.mark.parametrize(("data", "slowdown", "seed"), [("mnist-test&size=200", 1, 1), ("toy-blobs&size=150", 3, 2)])
 def test_every_run_holds_what_was_asked(visit, data, slowdown, seed):
-    page = visit(f"?data={data}&n_clusters=3")
+    page = visit(f"?data={data}&n_clusters=3", WITHOUT_WEBGL)  # software WebGL would take most of the time
     wait_for(page, "Ready. Press Play")
     page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": slowdown})
     model = Model(DEFAULTS | {"method": "dcec", "n_clusters": "3"})

@@ -6,7 +6,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.driving import go_to, new_visitor, press, serve, wait_for
+from tests.driving import WITHOUT_WEBGL, go_to, new_visitor, press, serve, wait_for
 
 SMALL = "?data=mnist-test&size=600&method=dec&tol=0&max_steps=100000"
 PLOT = "document.querySelector('.{} .plot')"
@@ -158,8 +158,7 @@ def test_controls_say_why_they_are_off_and_paper_shows_its_cost(visit):
 
 
 def test_without_webgl(visit):
-    script = "const get = HTMLCanvasElement.prototype.getContext; HTMLCanvasElement.prototype.getContext = function (kind, ...rest) { return kind.includes('webgl') ? null : get.call(this, kind, ...rest) }"  # noqa: E501
-    page = visit("?size=2000&data=mnist-test", script)
+    page = visit("?size=2000&data=mnist-test", WITHOUT_WEBGL)
     wait_for(page, "667 of 2,000 samples (no WebGL)")
     expect(page.locator(".map .point")).to_have_count(667, timeout=30_000)
 

@@ -27,6 +27,7 @@ class Worker:
         self._threads = threads
         self._turns = ThreadPoolExecutor(1)
         self._closed = False
+        self.warm = False  # whether its process has answered, and so has done its slow imports
 
     def call(self, owner: object, function: str, *arguments: Any) -> Any:
         """Waits for its turn, then for the result. `function` is "module:name", so the server need not import it."""
@@ -60,6 +61,7 @@ class Worker:
         except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
             self._end_process()
             raise WorkerError("The worker process stopped unexpectedly. The run is intact: try again.") from error
+        self.warm = True
         if not succeeded:
             raise WorkerError(result)
         return result
@@ -72,7 +74,7 @@ class Worker:
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
 
     def _end_process(self) -> None:
-        process, self.process = self.process, None
+        process, self.process, self.warm = self.process, None, False
         if process:
             process.kill()
             with suppress(OSError), process:  # closes the pipes and waits
@@ -86,9 +88,11 @@ class Pool:
         self._promised: dict[Worker, int] = dict.fromkeys(self.workers, 0)
 
     def lease(self, preferred: Worker | None = None) -> Worker:
-        """The least busy worker, or the one that already holds the caller's trainer if it is about as free."""
+        """The least busy worker. Among equals, the one that holds the caller's trainer, then one that has started."""
         with self._lock:
-            worker = min(self.workers, key=lambda worker: (self._promised[worker], worker is not preferred))
+            worker = min(
+                self.workers, key=lambda worker: (self._promised[worker], worker is not preferred, not worker.warm)
+            )
             self._promised[worker] += 1
             return worker
 
