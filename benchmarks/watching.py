@@ -21,6 +21,7 @@ from declab.engine.settings import METHODS
 from declab.engine.watching import take_snapshot
 from declab.lessons.experiment import Experiment
 from declab.lessons.files import lesson_files, read_lesson
+from declab.runs import jobs
 from declab.runs.bench import Bench
 from declab.runs.workspace import Workspace
 from declab.serving.board import Board
@@ -71,7 +72,7 @@ def _warm_workspace() -> Iterator[Workspace]:
         while not bench.umap_ready:
             time.sleep(0.1)
         for worker in bench.pool.workers:
-            worker.call(None, "declab.runs.jobs:warm_up")
+            worker.call(None, jobs.import_torch)
         space = Workspace(bench)
         space.presence.note(+1)
         yield space

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from declab.runs import jobs
 from declab.runs.tasks import duration, finish
 from declab.serving.run_boards import TrainBoard, awaiting_estimate
 from pages.widgets.embedding import board_for, show_board, show_controls
@@ -24,7 +25,7 @@ if keep:
     keeping_dialog(space, run)
 if settings := awaiting_estimate(run):
     with notice, showing_errors(), st.spinner("Timing the paper recipe…"):
-        work = space.bench.work("declab.runs.fitting:estimate_seconds", run.dataset, settings)
+        work = space.bench.work(jobs.estimate_seconds, run.dataset, settings)
         seconds = remembered("estimate", (run.id, settings), lambda: finish(work))
         st.info(
             f"The paper recipe will take up to **{duration(seconds)}** here. Schedule, under Advanced, shortens it."

@@ -6,6 +6,7 @@ import streamlit as st
 
 from declab.analysis.verdict import REPEATABLE, SEPARATED, Evidence, advice, defensible_ks, largest_k
 from declab.figures import charts
+from declab.runs import jobs
 from pages.widgets.embedding import show_figure, show_task
 from pages.widgets.selection import Subject
 
@@ -23,9 +24,7 @@ def verdict(subject: Subject) -> None:
         _show_evidence(evidence)
         return
     if not (task and task.running) and st.button("Test these clusters", key=f"test {subject.moment}", type="primary"):
-        work = space.bench.work(
-            "declab.analysis.evidence:gather_evidence", run.dataset, run.settings, subject.detail.labels
-        )
+        work = space.bench.work(jobs.verdict, run.dataset, run.settings, subject.detail.labels)
         run.investigate("verdict", work, lambda notes, found: notes.with_verdict(step, found), step)
         st.rerun()
     show_task(task, "verdict")
@@ -41,8 +40,8 @@ def which_k(subject: Subject) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         low, high = st.slider("Range of K", 2, most, (2, min(15, most)))
         if st.button("Scan", key=f"scan {run.id}", type="primary"):
-            z, wanted = run.ask("pretrained_codes", subject.frame), range(low, high + 1)
-            work = space.bench.work("declab.analysis.evidence:scan_k", run.dataset, z, wanted, run.settings.seed)
+            z, wanted = run.ask(jobs.state, subject.frame)[0].arrays["pretrained_z"], range(low, high + 1)
+            work = space.bench.work(jobs.scan_k, run.dataset, z, wanted, run.settings.seed)
             run.investigate("scan", work, lambda notes, rows: replace(notes, scan=tuple(rows)))
     show_task(run.tasks.get("scan"), "scan")
     if not (scan := run.notes.scan):

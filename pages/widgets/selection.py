@@ -10,6 +10,7 @@ from declab.analysis.inspection import with_undrawn
 from declab.data.dataset import Dataset
 from declab.engine.snapshots import Array, Detail, Snapshot
 from declab.figures.style import cluster_title
+from declab.runs import jobs
 from declab.runs.live import LiveRun
 from declab.runs.workspace import Workspace
 from pages.widgets.session import remembered
@@ -73,7 +74,7 @@ def inspected(space: Workspace, run: LiveRun) -> Subject | None:
         frame = run.frame
         if frame is None or frame.q is None or frame.stop_reason == "divergence":
             return None
-        detail = remembered("detail", (run.id, frame.step, frame.n_changes), lambda: run.ask("detail", frame))
+        detail = remembered("detail", (run.id, frame.step, frame.n_changes), lambda: run.ask(jobs.detail, frame))
     lassoed = run.focus.samples
     chosen = remembered("lasso", (run.id, frame.step, lassoed.tobytes()), lambda: with_undrawn(lassoed, detail.z))
     return Subject(space, run, frame, detail, chosen if len(chosen) else np.arange(len(run.dataset)))

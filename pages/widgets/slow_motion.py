@@ -9,6 +9,7 @@ from declab.figures.step import network_diagram
 from declab.figures.style import plain
 from declab.figures.thumbnails import picture
 from declab.lessons.walkthrough import scenes
+from declab.runs import jobs
 from declab.runs.live import LiveRun
 from declab.runs.titles import title_in
 from declab.serving.run_boards import SlowMotionBoard
@@ -38,8 +39,8 @@ def slow_motion() -> None:
         return
     sample = _sample_choice(run)
     with st.spinner("Taking one step…"):
-        trace: StepTrace = remembered(
-            "trace", (run.id, frame.step, frame.n_changes, sample), lambda: run.ask("trace", frame, sample)
+        trace = remembered(
+            "trace", (run.id, frame.step, frame.n_changes, sample), lambda: run.ask(jobs.trace, frame, sample)
         )
     st.sidebar.caption(
         literal(

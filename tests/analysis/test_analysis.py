@@ -71,7 +71,7 @@ FEATURELESS = {
 
 def verdict(data, k):
     settings = Settings(method="dec", n_clusters=k, schedule=0.3)
-    return finish(gather_evidence(data.x, None, settings, fit(data, settings).outcome.q.argmax(axis=1))).verdict
+    return finish(gather_evidence(data.x, settings, fit(data, settings).outcome.q.argmax(axis=1))).verdict
 
 
 @pytest.mark.parametrize("make", FEATURELESS.values(), ids=FEATURELESS)
@@ -91,5 +91,5 @@ def test_one_distinct_iris_of_three_is_partial_support():
 def test_the_scan_finds_k_and_admits_when_there_is_none():
     x = make_blobs(500, 6, centers=5, random_state=3)[0].astype(np.float32)
     noise = RNG.normal(size=(500, 6)).astype(np.float32)
-    assert defensible_ks(finish(scan_k(x, None, x, range(2, 9), 0)))[0] == 5
-    assert defensible_ks(finish(scan_k(noise, None, noise, range(2, 6), 0))) == []
+    assert defensible_ks(finish(scan_k(x, x, range(2, 9), 0)))[0] == 5
+    assert defensible_ks(finish(scan_k(noise, noise, range(2, 6), 0))) == []

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from declab import DEC, InputError, Settings, fit
+from declab import DEC, InputError, Settings, Trainer, fit
 from declab.cli import main
 from declab.engine import hardware
 from declab.engine.hardware import pick_device, steady_arithmetic
@@ -74,7 +74,7 @@ def test_the_dashboard_refuses_a_misspelt_variable_at_launch(monkeypatch, capsys
 def test_workers_and_estimators_read_the_variable(blobs, monkeypatch):
     model, worker = DEC(3, schedule=0.03).fit(blobs.x), Worker()
     monkeypatch.setenv("DECLAB_DEVICE", "cuda:99")
-    for use in (model.predict, model.fit, lambda x: worker.call(None, "declab:Trainer", x, Settings())):
+    for use in (model.predict, model.fit, lambda x: worker.call(None, Trainer, x, Settings())):
         with pytest.raises(InputError, match="DECLAB_DEVICE=cuda:99 cannot be used"):
             use(blobs.x)
     worker.close()

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from declab import Settings, load_dataset
+from declab.runs import jobs
 from declab.runs.comparison import compared
 from declab.runs.titles import file_stem, run_titles
 from declab.serving.compare_board import CompareBoard
@@ -163,7 +164,7 @@ def test_compare_keeps_its_runs_and_a_timeline_position_only_for_them(space, tra
 def test_a_name_leaves_the_filter_alone_and_reaches_the_next_download(space, trained):
     filters = Screen(MapBoard(space))
     filters.use("cluster", "1")
-    board = ExportBoard(space, trained, trained.ask("detail", trained.frame), np.arange(5))
+    board = ExportBoard(space, trained, trained.ask(jobs.detail, trained.frame), np.arange(5))
     form = Screen(board)
     form.use("name 1", " <wren> ")
     assert form.use("download", "assignments") == {"download": True}

@@ -7,8 +7,7 @@ from declab.engine.start import kmeans
 from declab.runs.tasks import Progress, Work
 
 
-def kmeans_on_input(x: Array, truth: Array | None, k: int) -> Work[tuple[Array, dict[str, float]]]:
-    """Labels and scores. It runs on the input's 50 main directions, at a fraction of the cost of all."""
+def kmeans_scores(x: Array, truth: Array | None, k: int) -> Work[dict[str, float]]:
+    """It runs on the input's 50 main directions, at a fraction of the cost of all."""
     yield Progress(0.0, "k-means on the input")
-    labels = kmeans(main_directions(x), k, 0, restarts=10)
-    return labels, scores(truth, labels)
+    return scores(truth, kmeans(main_directions(x), k, 0, restarts=10))

@@ -18,8 +18,8 @@ _NULLS = 4
 _ISOLATED = 0.25
 
 
-def gather_evidence(x: Array, truth: Array | None, settings: Settings, labels: Array) -> Work[Evidence]:
-    """On at most 3,000 samples. `truth` is ignored: the verdict must be the same without it."""
+def gather_evidence(x: Array, settings: Settings, labels: Array) -> Work[Evidence]:
+    """On at most 3,000 samples."""
     subset = watched_samples(len(x))
     x, labels, k = np.ascontiguousarray(x[subset]), labels[subset], settings.n_clusters
     yield Progress(0.0, "comparing with neighbours in the input")
@@ -57,7 +57,7 @@ def gather_evidence(x: Array, truth: Array | None, settings: Settings, labels: A
     )
 
 
-def scan_k(x: Array, truth: Array | None, z: Array, ks: range, seed: int) -> Work[list[KEvidence]]:
+def scan_k(x: Array, z: Array, ks: range, seed: int) -> Work[list[KEvidence]]:
     """The start that each K would get from one pretrained encoder's codes z."""
     subset = watched_samples(len(x))
     x, z = x[subset], z[subset]

@@ -10,6 +10,7 @@ from declab.analysis.inspection import neighbours_kept
 from declab.analysis.scores import accuracy
 from declab.engine.cookbook import recipe_for
 from declab.engine.snapshots import Array, Snapshot, watched_samples
+from declab.runs import jobs
 from declab.runs.live import LiveRun
 from declab.runs.tasks import finish
 
@@ -45,8 +46,8 @@ class Reading:
 
 def _kmeans_acc(reading: Reading) -> float:
     run = reading.run
-    work = run.bench.work("declab.analysis.baselines:kmeans_on_input", run.dataset, run.settings.n_clusters)
-    return float(finish(work)[1].get("acc", math.nan))
+    work = run.bench.work(jobs.kmeans_scores, run.dataset, run.settings.n_clusters)
+    return finish(work).get("acc", math.nan)
 
 
 def _agreement(reading: Reading) -> float:

@@ -5,19 +5,24 @@ import uuid
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import numpy as np
 
+from declab.analysis import projection
 from declab.data.dataset import Dataset
 from declab.engine.cores import parallel_runs
 from declab.errors import InputError
+from declab.runs import jobs
 from declab.runs.messages import DataFiles
 from declab.runs.pool import Pool, Worker, WorkerError
 from declab.runs.scratch import Scratch, remove
-from declab.runs.tasks import Progress, Work
+from declab.runs.tasks import Work
 
+P = ParamSpec("P")
+T = TypeVar("T")
 _MOST_WORKERS = 4  # each holds its own torch
 _CHECKPOINT_BYTES = 3_000_000_000
 _CHECKPOINT_BYTES_PER_RUN = 250_000_000
@@ -30,7 +35,7 @@ class Bench:
         self.runs: weakref.WeakSet[Any] = weakref.WeakSet()
         self._scratch = Scratch()
         self._data: weakref.WeakKeyDictionary[Dataset, DataFiles] = weakref.WeakKeyDictionary()
-        self._lock = threading.Lock()
+        self._writing: weakref.WeakKeyDictionary[Dataset, threading.Lock] = weakref.WeakKeyDictionary()
         self._close = weakref.finalize(self, _shut_down, self.pool, self.mapper, self._scratch)
 
     def warm_up(self) -> None:
@@ -40,11 +45,11 @@ class Bench:
 
         def start_all() -> None:
             try:
-                self.pool.workers[0].call(self, "declab.runs.jobs:warm_up")
-                self.mapper.call(self, "declab.analysis.projection:warm_up")
+                self.pool.workers[0].call(self, jobs.import_torch)
+                self.mapper.call(self, projection.warm_up)
                 self.umap_ready = True
                 for worker in self.pool.workers[1:2]:
-                    worker.call(self, "declab.runs.jobs:warm_up")
+                    worker.call(self, jobs.import_torch)
             except WorkerError as error:
                 self.umap_error = str(error)
 
@@ -60,7 +65,8 @@ class Bench:
         return min(_CHECKPOINT_BYTES_PER_RUN, _CHECKPOINT_BYTES / max(1, len(self.runs)))
 
     def files_of(self, dataset: Dataset) -> DataFiles:
-        with self._lock:
+        """Writes them on first use. That can take seconds, for which only this data set's users wait."""
+        with self._writing.setdefault(dataset, threading.Lock()):
             if dataset not in self._data:
                 files = DataFiles(self.new_path(".npy"), dataset.classes and self.new_path(".npy"))
                 weakref.finalize(dataset, remove, files.x_path, files.truth_path)
@@ -83,21 +89,26 @@ class Bench:
         finally:
             self.pool.release(worker)
 
-    def work(self, function: str, dataset: Dataset, *arguments: Any) -> Work[Any]:
-        """Runs the generator `function(x, truth, *arguments)` in a worker, taking turns with everyone else."""
+    def work(
+        self,
+        job: Callable[Concatenate[DataFiles, P], Work[T]],
+        dataset: Dataset,
+        *arguments: P.args,
+        **options: P.kwargs,
+    ) -> Work[T]:
+        """Runs long work in a worker, taking turns with everyone else."""
         key = uuid.uuid4().hex
         with self.worker() as worker:
-            worker.call(key, "declab.runs.jobs:begin_work", key, function, self.files_of(dataset), arguments)
+            worker.call(key, jobs.begin_work, key, partial(job, self.files_of(dataset), *arguments, **options))
             try:
                 while True:
-                    progress: Progress | None
-                    progress, result = worker.call(key, "declab.runs.jobs:continue_work", key)
+                    progress, result = worker.call(key, jobs.continue_work, key)
                     if progress is None:
-                        return result
+                        return cast("T", result)
                     yield progress
             finally:
                 with suppress(WorkerError):
-                    worker.call(key, "declab.runs.jobs:end_work", key)
+                    worker.call(key, jobs.end_work, key)
 
 
 def in_background(action: Callable[[], object]) -> None:

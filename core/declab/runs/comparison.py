@@ -10,6 +10,7 @@ import pandas as pd
 
 from declab.analysis.scores import PUBLISHED
 from declab.engine.settings import METHODS, SPECS, Settings, as_text
+from declab.runs import jobs
 from declab.runs import sweep as sweeps
 from declab.runs.background import Task
 from declab.runs.live import LiveRun
@@ -57,7 +58,7 @@ def score_table(space: Workspace, runs: Sequence[LiveRun]) -> pd.DataFrame:
     if dataset.classes is None:
         return pd.DataFrame()
     if (task := space.tasks.get("kmeans", (dataset.digest, k))) is None or task.error:
-        work = space.bench.work("declab.analysis.baselines:kmeans_on_input", dataset, k)
+        work = space.bench.work(jobs.kmeans_scores, dataset, k)
         task = space.tasks.launch("kmeans", work, (dataset.digest, k))
     published = PUBLISHED.get(dataset.name, {}) if is_whole_builtin(dataset) and k == 10 else {}
 
@@ -80,7 +81,7 @@ def score_table(space: Workspace, runs: Sequence[LiveRun]) -> pd.DataFrame:
         )
         for run, title in titled(space, runs).items()
     ]
-    return pd.DataFrame([*rows, row("k-means on the input", "kmeans", task.result[1] if task.result else {}, {})])
+    return pd.DataFrame([*rows, row("k-means on the input", "kmeans", task.result or {}, {})])
 
 
 def differing_settings(space: Workspace, runs: Sequence[LiveRun]) -> pd.DataFrame:
@@ -146,8 +147,5 @@ class PageSweep:
             if task.result().abandoned:
                 raise Cancelled
 
-        with closing(
-            self._bench.work("declab.runs.fitting:train", self._dataset, settings, "auto", resume, (), until)
-        ) as work:
-            outcome: Outcome = finish(work, check)
-            return outcome
+        with closing(self._bench.work(jobs.train, self._dataset, settings, resume, until)) as work:
+            return finish(work, check)

@@ -56,7 +56,7 @@ def train(
     return Outcome(history, trainer.checkpoint(), pretrained, assignments(trainer), seconds)
 
 
-def estimate_seconds(x: Array, truth: Array | None, settings: Settings) -> Work[float]:
+def estimate_seconds(x: Array, settings: Settings) -> Work[float]:
     """The time for all of a recipe's steps, from timing the last few of each stage."""
     trainer, total = Trainer(x[: max(512, settings.n_clusters)], settings.with_values({"tol": 0})), 0.0
     for stage in recipe_for(x.shape, settings).stages:

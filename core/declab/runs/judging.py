@@ -19,7 +19,7 @@ def scan_k(run: RunRecord, low: int = 2, high: int = 15) -> list[KEvidence]:
 
 
 def judging(run: RunRecord) -> Work[Evidence]:
-    return evidence.gather_evidence(run.dataset.x, None, run.settings.after(run.changes), _labels(run))
+    return evidence.gather_evidence(run.dataset.x, run.settings.after(run.changes), _labels(run))
 
 
 def scanning(run: RunRecord, low: int, high: int) -> Work[list[KEvidence]]:
@@ -29,7 +29,7 @@ def scanning(run: RunRecord, low: int, high: int) -> Work[list[KEvidence]]:
     if not 2 <= low <= min(high, most):
         raise InputError(f"The range of K must rise, and begin between 2 and {most}; got {low} to {high}.")
     z, ks = run.outcome.checkpoint.arrays["pretrained_z"], range(low, min(high, most) + 1)
-    return evidence.scan_k(run.dataset.x, None, z, ks, run.settings.seed)
+    return evidence.scan_k(run.dataset.x, z, ks, run.settings.seed)
 
 
 def _labels(run: RunRecord) -> Array:

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeVar, get_args
+from typing import Any, Concatenate, ParamSpec, TypeVar, get_args
 
 from declab.analysis.projection import with_layout
 from declab.data.dataset import Dataset
@@ -16,16 +16,18 @@ from declab.engine.recipes import Stage, Task
 from declab.engine.settings import SPECS, Change, Settings, checked
 from declab.engine.snapshots import Array, Snapshot
 from declab.errors import InputError
+from declab.runs import jobs
 from declab.runs.background import Tasks
 from declab.runs.bench import Bench, in_background
 from declab.runs.history import History
-from declab.runs.messages import Advance, Position
+from declab.runs.messages import Position
 from declab.runs.notes import Focus, Notes
 from declab.runs.pool import Worker
 from declab.runs.record import Outcome, RunRecord
 from declab.runs.rewind import Waypoint, thinned, usable
 from declab.runs.tasks import Work
 
+P = ParamSpec("P")
 T = TypeVar("T")
 _SECONDS_PER_CHECKPOINT = 0.9  # of training, which a branch may have to repeat
 _SLOW_TO_ENCODE = 20_000  # samples
@@ -242,11 +244,13 @@ class LiveRun:
                 self.history = self.history.with_frame(index, with_layout(self.history.frames[index], xy))
                 self.version += 1
 
-    def ask(self, job: str, frame: Snapshot, *arguments: Any) -> Any:
-        """Calls one of `declab.runs.jobs` on the run as it was at one of its frames."""
+    def ask(
+        self, job: Callable[Concatenate[Position, P], T], frame: Snapshot, *arguments: P.args, **options: P.kwargs
+    ) -> T:
+        """Has a worker answer a question about the run as it was at one of its frames."""
         with self._lock:
             position, _kept_on_disk = self._position(frame.step, frame.n_changes), self.waypoints
-        return (self._worker or self.bench.pool.workers[0]).call(self, f"declab.runs.jobs:{job}", position, *arguments)
+        return (self._worker or self.bench.pool.workers[0]).call(self, job, position, *arguments, **options)
 
     def record(self, frame: Snapshot | None = None) -> RunRecord:
         """The run up to one of its frames; by default, the whole of it."""
@@ -254,7 +258,7 @@ class LiveRun:
             frame = frame or self.history.frames[-1]
             history, notes = self.history.until(frame.step), self.notes.at(frame)
             kept, seconds = usable(self.waypoints, frame.step, frame.n_changes), self._seconds_until(frame.step)
-        checkpoint, q = self.ask("state", history.frames[-1])
+        checkpoint, q = self.ask(jobs.state, history.frames[-1])
         pretrained = next(
             (Checkpoint.read(waypoint.path) for waypoint in kept if waypoint.pretrained and waypoint.path.exists()),
             None,
@@ -334,12 +338,12 @@ class LiveRun:
     def _prepare_inspection(self) -> None:
         """The worker keeps the answer for the Inspect page, which comes next."""
         with suppress(InputError):  # the page will ask again, and show it
-            self.ask("detail", self.history.frames[-1])
+            self.ask(jobs.detail, self.history.frames[-1])
 
     def _advance(self, worker: Worker, position: Position, goal: int) -> None:
         began, path = time.monotonic(), self.bench.new_path()
         due = self._since_checkpoint > _SECONDS_PER_CHECKPOINT
-        result: Advance = worker.call(self, "declab.runs.jobs:advance", position, goal, path, due)
+        result = worker.call(self, jobs.advance, position, goal, path, due)
         with self._lock:
             frame, last = result.frame, self.history.frames[-1] if self.history.frames else None
             if frame and last and last.step == frame.step and last.xy is not None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from declab.analysis.projection import needs_umap, pca_layout, with_layout
+from declab.analysis.projection import needs_umap, pca_layout, umap_layout, with_layout
 from declab.engine.snapshots import Snapshot
 from declab.runs.bench import in_background
 from declab.runs.history import History
@@ -57,7 +57,7 @@ def _map_all(run: LiveRun) -> None:
             if nearest and nearest.xy is not None and np.array_equal(nearest.z, frame.z):  # a frozen encoder
                 run.set_layout(frame.step, nearest.xy)
                 continue
-            xy = run.bench.mapper.call(run, "declab.analysis.projection:umap_layout", frame.z, nearest and nearest.xy)
+            xy = run.bench.mapper.call(run, umap_layout, frame.z, nearest.xy if nearest else None)
             run.set_layout(frame.step, xy)
     except WorkerError:
         pass  # the mapper restarts at the next request

@@ -1,6 +1,6 @@
 """What the server and its workers send each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +8,8 @@ import numpy as np
 from declab.engine.settings import Change, Settings
 from declab.engine.snapshots import Array, Snapshot
 from declab.runs.history import Row
+
+SLICE_SECONDS = 0.35  # that one job may keep a worker from the others
 
 
 @dataclass(frozen=True)
@@ -17,8 +19,11 @@ class DataFiles:
     x_path: Path
     truth_path: Path | None
 
-    def load(self) -> tuple[Array, Array | None]:
-        return np.load(self.x_path, mmap_mode="c"), np.load(self.truth_path) if self.truth_path else None
+    def x(self) -> Array:
+        return np.asarray(np.load(self.x_path, mmap_mode="c"))
+
+    def truth(self) -> Array | None:
+        return np.load(self.truth_path) if self.truth_path else None
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,7 @@ class Position:
     settings: Settings
     changes: tuple[Change, ...]
     step: int
-    checkpoint: Path | None
+    checkpoint: Path | None = field(compare=False)
 
 
 @dataclass(frozen=True)

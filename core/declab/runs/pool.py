@@ -5,13 +5,20 @@ import pickle
 import subprocess
 import sys
 import threading
+import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, ParamSpec, TypeVar, cast
 
 from declab.engine.cores import training_threads
 from declab.errors import InputError
-from declab.runs.tasks import Unfinished
+from declab.runs.tasks import Unfinished, duration
+
+P = ParamSpec("P")
+T = TypeVar("T")
+HUNG_AFTER_SECONDS = 600.0  # jobs are sliced, and the longest slice, the start on 2,000,000 rows, takes far less
 
 
 class WorkerError(InputError):
@@ -29,14 +36,14 @@ class Worker:
         self._closed = False
         self.warm = False  # whether its process has answered, and so has done its slow imports
 
-    def call(self, owner: object, function: str, *arguments: Any) -> Any:
-        """Waits for its turn, then for the result. `function` is "module:name", so the server need not import it."""
-        request = pickle.dumps((function, arguments))
+    def call(self, owner: object, job: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
+        """Waits for its turn, then for the result. The job is a module's function, which is sent by its name."""
+        request = pickle.dumps(partial(job, *arguments, **options))
         self.line.append(owner)
         try:
             while isinstance(result := self._turns.submit(self._exchange, request).result(), Unfinished):
                 pass  # to the back of the line
-            return result
+            return cast("T", result)
         except RuntimeError as error:
             raise WorkerError("The server is shutting down.") from error
         finally:
@@ -54,13 +61,20 @@ class Worker:
             self.process = self._start()
         process = self.process
         assert process.stdin and process.stdout
+        watchdog = threading.Timer(HUNG_AFTER_SECONDS, process.kill)
+        watchdog.daemon, began = True, time.monotonic()
+        watchdog.start()
         try:
             pickle.dump(request, process.stdin)
             process.stdin.flush()
             succeeded, result = pickle.load(process.stdout)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
             self._end_process()
-            raise WorkerError("The worker process stopped unexpectedly. The run is intact: try again.") from error
+            hung = time.monotonic() - began > 0.99 * HUNG_AFTER_SECONDS
+            cause = f"gave no answer in {duration(HUNG_AFTER_SECONDS)}" if hung else "stopped unexpectedly"
+            raise WorkerError(f"The worker process {cause}. The run is intact: try again.") from error
+        finally:
+            watchdog.cancel()
         self.warm = True
         if not succeeded:
             raise WorkerError(result)

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from declab.analysis.projection import umap_layout
 from declab.data.builtin import BUILTIN
 from declab.data.dataset import Dataset
 from declab.engine.settings import SPECS, Change, Settings, as_text, parse
-from declab.engine.snapshots import Array, Snapshot
+from declab.engine.snapshots import Snapshot
 from declab.errors import InputError
 from declab.runs.lab import builtin_dataset
 from declab.runs.live import LiveRun
@@ -84,11 +85,7 @@ def python_for(dataset: Dataset, settings: Settings, changes: Sequence[Change], 
 
 
 def replay_of(run: LiveRun, frame: Snapshot) -> bytes:
-    def project(z: Array, previous: Array | None) -> Array:
-        layout: Array = run.bench.mapper.call(run, "declab.analysis.projection:umap_layout", z, previous)
-        return layout
-
-    return finish(replay_html(run.record(frame), project))
+    return finish(replay_html(run.record(frame), lambda z, last: run.bench.mapper.call(run, umap_layout, z, last)))
 
 
 def _linked_dataset(query: Mapping[str, str]) -> Dataset:

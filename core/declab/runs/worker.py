@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import pkgutil
 import queue
 import signal
 import threading
@@ -24,8 +23,7 @@ def main() -> None:
     while True:
         reply: tuple[bool, Any]
         try:
-            function, arguments = pickle.loads(requests.get())
-            reply = True, pkgutil.resolve_name(function)(*arguments)
+            reply = True, pickle.loads(requests.get())()
         except Unfinished as unfinished:
             reply = True, unfinished
         except InputError as error:
