@@ -4,8 +4,8 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from declab.paths import ASSETS
+from declab.serving.access import Gatekeeper
 from declab.serving.routes import ROUTES, lifespan
-from declab.serving.visitors import Visitors
 from pages.widgets.session import note_place, server_address, style_page
 
 
@@ -21,4 +21,4 @@ def main() -> None:
     page.run()
 
 
-app = st.App(main, routes=ROUTES, middleware=[Middleware(Visitors, address=server_address)], lifespan=lifespan)
+app = st.App(main, routes=ROUTES, middleware=[Middleware(Gatekeeper, address=server_address)], lifespan=lifespan)

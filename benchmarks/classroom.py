@@ -19,7 +19,7 @@ from websockets.sync.client import ClientConnection, connect
 from benchmarks.results import Case, Result
 from benchmarks.speed import timed
 from declab.lessons.files import lesson_files
-from declab.serving.visitors import COOKIE
+from declab.serving.access import COOKIE
 from tests.driving import Server, serve
 
 _VISITORS, _PLAYERS, _SECONDS = 30, 10, 40

@@ -11,7 +11,7 @@ from declab.data.arrays import array_dataset
 from declab.data.builtin import BUILTIN
 from declab.data.dataset import Dataset
 from declab.data.loading import load_dataset
-from declab.engine.snapshots import Array
+from declab.spec.snapshots import Array
 
 
 def _training_digits(shares: list[float], n: int) -> tuple[Array, Array]:

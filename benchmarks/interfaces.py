@@ -12,9 +12,9 @@ import declab
 from benchmarks.results import Case, Result
 from benchmarks.speed import command, timed
 from declab.engine.predictor import Predictor
+from declab.progress import finish
 from declab.runs.replay import replay_html
 from declab.runs.sweep import sweep
-from declab.runs.tasks import finish
 from tests.driving import chromium, go_to, new_visitor, press, serve, wait_for
 
 SIZES = (500, 5000)

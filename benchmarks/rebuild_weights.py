@@ -3,8 +3,8 @@
 import numpy as np
 
 from declab import Settings, Trainer, load_dataset
-from declab.engine.checkpoints import Checkpoint, bundled_path
-from declab.engine.settings import METHODS
+from declab.spec.checkpoints import Checkpoint, bundled_path
+from declab.spec.settings import METHODS
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from benchmarks.datasets import OTHER_IMAGES, TABLES
 from benchmarks.interfaces import FEATURES, SIZES
 from benchmarks.results import Result
 from declab.analysis.scores import PUBLISHED
-from declab.engine.settings import METHODS
+from declab.spec.settings import METHODS
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 _NAMES = [method.upper() for method in METHODS]

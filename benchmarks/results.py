@@ -34,8 +34,8 @@ def append(path: Path, case: Case, result: Result) -> None:
 def machine() -> str:
     import torch
 
-    from declab.engine.cores import training_threads
-    from declab.engine.hardware import has_bf16, pick_device
+    from declab.nn.cores import training_threads
+    from declab.nn.hardware import has_bf16, pick_device
 
     device = pick_device("auto")
     name = torch.cuda.get_device_name() if device.type == "cuda" else torch.cpu.get_capabilities().get("cpu_name")

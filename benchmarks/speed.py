@@ -22,9 +22,9 @@ from benchmarks.datasets import dataset
 from benchmarks.results import Case, Result
 from declab import Settings, Trainer
 from declab.analysis.scores import scores
-from declab.engine.cores import training_threads
-from declab.engine.settings import METHODS
-from declab.engine.snapshots import Array
+from declab.nn.cores import training_threads
+from declab.spec.settings import METHODS
+from declab.spec.snapshots import Array
 
 
 def cases() -> Iterator[Case]:

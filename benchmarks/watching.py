@@ -17,17 +17,17 @@ from benchmarks.results import Case, Result
 from benchmarks.speed import timed
 from declab import Settings, Trainer
 from declab.analysis.projection import umap_layout, warm_up
-from declab.engine.settings import METHODS
-from declab.engine.watching import take_snapshot
+from declab.engine.observing import take_snapshot
 from declab.lessons.experiment import Experiment
 from declab.lessons.files import lesson_files, read_lesson
-from declab.runs import jobs
-from declab.runs.bench import Bench
-from declab.runs.workspace import Workspace
+from declab.live.workspace import Workspace
 from declab.serving.board import Board
 from declab.serving.feed import Feed
 from declab.serving.lesson_board import LessonBoard
 from declab.serving.run_boards import TrainBoard
+from declab.spec.settings import METHODS
+from declab.workers import jobs
+from declab.workers.backend import Backend
 
 
 def cases() -> Iterator[Case]:
@@ -66,18 +66,18 @@ def _map() -> Result:
 
 @contextmanager
 def _warm_workspace() -> Iterator[Workspace]:
-    bench = Bench()
+    backend = Backend()
     try:
-        bench.warm_up()
-        while not bench.umap_ready:
+        backend.warm_up()
+        while not backend.umap_ready:
             time.sleep(0.1)
-        for worker in bench.pool.workers:
+        for worker in backend.pool.workers:
             worker.call(None, jobs.import_torch)
-        space = Workspace(bench)
+        space = Workspace(backend)
         space.presence.note(+1)
         yield space
     finally:
-        bench.close()
+        backend.close()
 
 
 def _follow(board: Board) -> Iterator[dict[str, object]]:

@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from pages.widgets.comparison import side_by_side
-from pages.widgets.session import showing_errors, workspace
-from pages.widgets.sweeps import sweeps
+from pages.widgets.session import showing_errors, visitor, workspace
+from pages.widgets.side_by_side import side_by_side
+from pages.widgets.sweep_view import sweeps
 
 VIEWS = {"Side by side": side_by_side, "Sweep": sweeps}
 
 space = workspace()
-view = space.compare_view = st.sidebar.segmented_control(
+view = visitor().compare_view = st.sidebar.segmented_control(
     "View",
     list(VIEWS),
-    default=space.compare_view or "Side by side",
+    default=visitor().compare_view or "Side by side",
     key="compare view",
     required=True,
     width="stretch",

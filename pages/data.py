@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from declab.engine.settings import MAX_CLUSTERS, SPECS
-from declab.runs.workspace import first_k
+from declab.live.workspace import first_k
+from declab.spec.settings import MAX_CLUSTERS, SPECS
 from pages.widgets import sources
 from pages.widgets.preview import preview
 from pages.widgets.session import is_local, showing_errors, workspace

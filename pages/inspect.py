@@ -2,21 +2,21 @@
 
 import streamlit as st
 
-from declab.runs.live import LiveRun
-from declab.runs.workspace import Workspace
+from declab.live.run import LiveRun
+from declab.live.workspace import Workspace
 from declab.serving.inspect_boards import MapBoard, RunMenuBoard
-from pages.widgets import inspection, judging
-from pages.widgets.embedding import board_for, show_board, show_controls
+from pages.widgets import cluster_views, evidence_views
+from pages.widgets.boards import board_for, show_board, show_controls
 from pages.widgets.selection import Subject, inspected, selection_controls
 from pages.widgets.session import on_arrival, showing_errors, workspace
 
 VIEWS = {
-    "Clusters": inspection.clusters,
-    "Samples": inspection.samples,
-    "Cross-table": inspection.cross_table,
-    "Are they real?": judging.verdict,
-    "Which K?": judging.which_k,
-    "Name and export": inspection.export,
+    "Clusters": cluster_views.clusters,
+    "Samples": cluster_views.samples,
+    "Cross-table": cluster_views.cross_table,
+    "Are they real?": evidence_views.verdict,
+    "Which K?": evidence_views.which_k,
+    "Name and export": cluster_views.export,
 }
 
 
@@ -41,7 +41,7 @@ def map_and_views(subject: Subject, board: MapBoard, state: str) -> None:
         st.caption(
             "Lasso or click the map to filter every view. Samples that are not drawn go with their nearest drawn one."
         )
-        inspection.sizes(subject)
+        cluster_views.sizes(subject)
     with right:
         view = st.segmented_control(
             "View", list(VIEWS), default="Clusters", required=True, label_visibility="collapsed"

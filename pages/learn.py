@@ -5,14 +5,14 @@ import streamlit as st
 from declab.errors import InputError
 from declab.lessons.files import lesson_files, read_lesson
 from declab.serving.playground_board import PlaygroundBoard
-from pages.widgets.embedding import board_for, show_board
+from pages.widgets.boards import board_for, show_board
 from pages.widgets.lesson import show_lesson
 from pages.widgets.session import literal, showing_errors, visitor
 from pages.widgets.slow_motion import slow_motion
 
 
 def playground() -> None:
-    room = visitor().room("playground")
+    room = visitor().playground
     show_board(board_for("playground", id(room), lambda: PlaygroundBoard(room)))
 
 

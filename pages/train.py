@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from declab.runs import jobs
-from declab.runs.tasks import duration, finish
+from declab.progress import duration, finish
 from declab.serving.run_boards import TrainBoard, awaiting_estimate
-from pages.widgets.embedding import board_for, show_board, show_controls
-from pages.widgets.keeping import keeping_dialog
+from declab.workers import jobs
+from pages.widgets.boards import board_for, show_board, show_controls
+from pages.widgets.save_dialog import save_dialog
 from pages.widgets.session import remembered, showing_errors, workspace
 
 space = workspace()
@@ -22,10 +22,10 @@ show_board(board, state)
 if keep:
     run.pause()
     run.wait(timeout=5)
-    keeping_dialog(space, run)
+    save_dialog(space, run)
 if settings := awaiting_estimate(run):
     with notice, showing_errors(), st.spinner("Timing the paper recipe…"):
-        work = space.bench.work(jobs.estimate_seconds, run.dataset, settings)
+        work = space.backend.work(jobs.estimate_seconds, run.dataset, settings)
         seconds = remembered("estimate", (run.id, settings), lambda: finish(work))
         st.info(
             f"The paper recipe will take up to **{duration(seconds)}** here. Schedule, under Advanced, shortens it."

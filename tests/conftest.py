@@ -4,8 +4,8 @@ from hypothesis import HealthCheck, settings
 
 from declab import Settings, fit, load_dataset
 from declab.data.arrays import array_dataset
-from declab.runs.bench import Bench
-from declab.runs.workspace import Workspace
+from declab.live.workspace import Workspace
+from declab.workers.backend import Backend
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
@@ -32,15 +32,15 @@ def record(digits):
 
 
 @pytest.fixture(scope="session")
-def bench():
-    bench = Bench()
-    yield bench
-    bench.close()
+def backend():
+    backend = Backend()
+    yield backend
+    backend.close()
 
 
 @pytest.fixture
-def space(bench):
-    space = Workspace(bench)
+def space(backend):
+    space = Workspace(backend)
     space.presence.note(+1)
     yield space
     for run in space.runs:

@@ -16,8 +16,8 @@ from sklearn.utils.estimator_checks import check_estimator
 from declab import DCEC, DEC, DEPICT, Settings, fit, load_dataset
 from declab.analysis.scores import scores
 from declab.engine import cookbook
-from declab.engine.recipes import Architecture
-from declab.engine.settings import SPECS
+from declab.spec.recipes import Architecture
+from declab.spec.settings import SPECS
 
 ESTIMATORS = [DEC, DCEC, DEPICT]
 

@@ -24,6 +24,6 @@ def test_the_wheel_adds_one_name_and_carries_the_app(tmp_path):
 
 
 def test_the_server_side_needs_neither_torch_nor_streamlit():
-    modules = "declab.serving.routes, declab.serving.run_boards, declab.serving.lesson_board, declab.runs.comparison"
+    modules = "declab.serving.routes, declab.serving.run_boards, declab.serving.lesson_board, declab.live.comparison"
     code = f"import sys, {modules}; print({{'torch', 'streamlit', 'umap', 'sklearn'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from declab.analysis.verdict import defensible_ks
     from declab.data.loading import load_dataset
-    from declab.engine.settings import Change, Settings
     from declab.engine.trainer import Trainer
     from declab.errors import InputError
     from declab.estimators import DCEC, DEC, DEPICT
     from declab.runs.fitting import fit
     from declab.runs.judging import judge, scan_k
     from declab.runs.storage import open_run, save_run
+    from declab.spec.settings import Change, Settings
 
 __all__ = [
     "DCEC",
@@ -35,7 +35,7 @@ __all__ = [
 _HOMES = {
     "analysis.verdict": ("defensible_ks",),
     "data.loading": ("load_dataset",),
-    "engine.settings": ("Change", "Settings"),
+    "spec.settings": ("Change", "Settings"),
     "engine.trainer": ("Trainer",),
     "errors": ("InputError",),
     "estimators": ("DCEC", "DEC", "DEPICT"),

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from declab.engine.settings import DEFAULTS, SPECS, as_text
 from declab.errors import InputError
+from declab.spec.settings import DEFAULTS, SPECS, as_text
 
 _DATA = (
     "a built-in name (mnist-test, mnist, usps, fashion-mnist, digits), a table, an array file, or images in a "
@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = _parser().parse_args(argv)
         if arguments.command is None:
-            from declab.engine.cores import requested_device
+            from declab.nn.cores import requested_device
             from declab.serving.launch import launch
 
             requested_device()

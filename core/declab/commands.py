@@ -10,15 +10,15 @@ from tqdm import tqdm
 from declab.analysis.verdict import advice, defensible_ks
 from declab.data.dataset import Dataset
 from declab.data.loading import load_dataset
-from declab.engine.cores import requested_device
-from declab.engine.settings import SPECS, Settings, parse
 from declab.errors import InputError
+from declab.nn.cores import requested_device
+from declab.progress import Progress, Work, finish
 from declab.runs import sweep as sweeps
 from declab.runs.export import as_csv, assignment_table
-from declab.runs.placing import OVERWRITE, check_writable, write_whole
 from declab.runs.record import RunRecord, stop_message
+from declab.runs.safe_writing import OVERWRITE, check_writable, write_whole
 from declab.runs.storage import check_destination, open_model, open_run, save_to_checked
-from declab.runs.tasks import Progress, Work, finish
+from declab.spec.settings import SPECS, Settings, parse
 
 T = TypeVar("T")
 
@@ -50,8 +50,8 @@ def predict(arguments: Namespace) -> int:
     checkpoint, settings, preparation, names = open_model(arguments.run)
     dataset = load_dataset(arguments.data, like=preparation)
     _report(dataset)
-    from declab.engine.hardware import pick_device
     from declab.engine.predictor import Predictor
+    from declab.nn.hardware import pick_device
 
     _, q = Predictor(checkpoint, settings, dataset.x.shape[1:], pick_device("auto")).assign(dataset.x)
     return _write(arguments.out, as_csv(assignment_table(dataset, q, names)))
@@ -155,7 +155,7 @@ def _with_bar(work: Work[T]) -> T:
 
 def _check_device(name: str = "auto") -> None:
     if requested_device(name) not in ("auto", "cpu"):  # these always work, and need no wait for torch
-        from declab.engine.hardware import pick_device
+        from declab.nn.hardware import pick_device
 
         pick_device(name)
 

@@ -1,4 +1,4 @@
-"""The three methods as scikit-learn estimators. `declab.engine.settings` describes every parameter."""
+"""The three methods as scikit-learn estimators. `declab.spec.settings` describes every parameter."""
 
 import warnings
 from collections.abc import Sequence
@@ -18,18 +18,18 @@ from declab.data.dataset import Dataset
 from declab.data.preparation import Preparation
 from declab.data.sheets import frame_table
 from declab.data.tables import table_dataset
-from declab.engine.checkpoints import Checkpoint
 from declab.engine.cookbook import recipe_for
-from declab.engine.cores import requested_device
-from declab.engine.hardware import pick_device
+from declab.engine.observing import take_detail
 from declab.engine.predictor import Predictor
-from declab.engine.settings import DEFAULTS, SPECS, Settings
-from declab.engine.snapshots import Array
 from declab.engine.trainer import Trainer
-from declab.engine.watching import take_detail
 from declab.errors import InputError
 from declab.methods.base import Method
+from declab.nn.cores import requested_device
+from declab.nn.hardware import pick_device
 from declab.runs.record import STOP_MESSAGES
+from declab.spec.checkpoints import Checkpoint
+from declab.spec.settings import DEFAULTS, SPECS, Settings
+from declab.spec.snapshots import Array
 
 
 @dataclass(repr=False, eq=False)

@@ -7,16 +7,16 @@ import streamlit as st
 from declab.lessons.experiment import Experiment
 from declab.lessons.files import Lesson
 from declab.serving.lesson_board import LessonBoard
-from pages.widgets.embedding import board_for, show_board, show_controls
+from pages.widgets.boards import board_for, show_board, show_controls
 from pages.widgets.session import on_arrival, visitor
 
 
 def show_lesson(lesson: Lesson) -> None:
-    space = visitor()
-    experiment = space.experiments.get(lesson.slug)
+    experiments = visitor().experiments
+    experiment = experiments.get(lesson.slug)
     if experiment is None or experiment.lesson != lesson:  # a teacher may have edited its file
-        experiment = space.experiments[lesson.slug] = Experiment(lesson, space)
-    on_arrival(lambda: _pause(other for other in space.experiments.values() if other is not experiment))
+        experiment = experiments[lesson.slug] = Experiment(lesson, visitor().workspace)
+    on_arrival(lambda: _pause(other for other in experiments.values() if other is not experiment))
     board = board_for("lesson", experiment, lambda: LessonBoard(experiment))
     state, finished = board.state(), experiment.finished
     left, right = st.columns([5, 9], gap="medium")

@@ -8,11 +8,11 @@ import streamlit as st
 
 from declab.analysis.inspection import with_undrawn
 from declab.data.dataset import Dataset
-from declab.engine.snapshots import Array, Detail, Snapshot
 from declab.figures.style import cluster_title
-from declab.runs import jobs
-from declab.runs.live import LiveRun
-from declab.runs.workspace import Workspace
+from declab.live.run import LiveRun
+from declab.live.workspace import Workspace
+from declab.spec.snapshots import Array, Detail, Snapshot
+from declab.workers import jobs
 from pages.widgets.session import remembered
 
 MOST_VALUES = 60  # of a metadata column, for it to serve as categories

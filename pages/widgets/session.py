@@ -9,11 +9,11 @@ from typing import TypeVar
 import streamlit as st
 
 from declab.errors import InputError
+from declab.live.sharing import follow_link, link_of, names_a_run
+from declab.live.workspace import Workspace
 from declab.paths import ASSETS, board_script, board_style
-from declab.runs.lab import the_lab
-from declab.runs.sharing import follow_link, link_of, names_a_run
-from declab.runs.workspace import Workspace
-from declab.serving.visitors import COOKIE, is_direct
+from declab.serving.access import COOKIE, is_direct
+from declab.serving.visitors import Visitor, visitors
 
 T = TypeVar("T")
 _STYLES = (ASSETS / "page.css").read_text("utf-8") + board_style()
@@ -50,14 +50,14 @@ def on_arrival(command: Callable[[], object]) -> None:
     remembered("arrival", this_visit(), command)
 
 
-def visitor() -> Workspace:
+def visitor() -> Visitor:
     secret = st.context.cookies.get(COOKIE) or st.session_state.setdefault("visitor", secrets.token_urlsafe(24))
-    return the_lab().workspace(secret)
+    return visitors().find(secret)
 
 
 def workspace() -> Workspace:
     """The visitor's workspace, with a current run. Opening a link to other settings starts a run with them."""
-    space, query = visitor(), st.query_params.to_dict()
+    space, query = visitor().workspace, st.query_params.to_dict()
     problems: list[str] = []
     with st.container(key="arrival"):  # always there, so that the rest of the page keeps its place
         if space.current is None or (not st.session_state.get("arrived") and _was_opened(query, space)):

@@ -4,16 +4,16 @@ import numpy as np
 import streamlit as st
 
 from declab.data.dataset import Dataset
-from declab.engine.snapshots import StepTrace
 from declab.figures.step import network_diagram
 from declab.figures.style import plain
 from declab.figures.thumbnails import picture
 from declab.lessons.walkthrough import scenes
-from declab.runs import jobs
-from declab.runs.live import LiveRun
-from declab.runs.titles import title_in
+from declab.live.run import LiveRun
+from declab.live.titles import title_in
 from declab.serving.run_boards import SlowMotionBoard
-from pages.widgets.embedding import board_for, show_board, show_controls, show_figure
+from declab.spec.snapshots import StepTrace
+from declab.workers import jobs
+from pages.widgets.boards import board_for, show_board, show_controls, show_figure
 from pages.widgets.session import literal, on_arrival, remembered, workspace
 
 

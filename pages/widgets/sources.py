@@ -15,10 +15,10 @@ from declab.data.dataset import Dataset
 from declab.data.loading import load_dataset, read_table_file, typed_path
 from declab.data.roles import column_roles
 from declab.errors import naming
-from declab.runs.lab import builtin_dataset
+from declab.live.shared_data import builtin_dataset
+from declab.live.uploads import Upload
+from declab.live.workspace import Workspace
 from declab.runs.storage import open_run
-from declab.runs.uploads import Upload
-from declab.runs.workspace import Workspace
 from pages.widgets.session import is_local, remembered
 
 _KINDS = "Images (a folder, a ZIP or many files), a table (CSV, TSV, Excel, Parquet) or an array (.npy, .npz)."
@@ -43,7 +43,7 @@ def upload(space: Workspace) -> Dataset | None:
         return None
     key = tuple(file.file_id for file in files)
     stored = remembered(
-        "upload", key, lambda: Upload(space.bench.new_path(), [(file.name, file.getvalue()) for file in files])
+        "upload", key, lambda: Upload(space.backend.new_path(), [(file.name, file.getvalue()) for file in files])
     )
     return stored.without_paths(_own_data(key, stored.source, stored.metadata))
 
@@ -65,7 +65,7 @@ def saved_run(space: Workspace) -> None:
     file = st.file_uploader("The run's ZIP", "zip")
     path = _path_field("Or its folder on this machine") if is_local() else None
     if st.button("Open the run", type="primary", disabled=not (file or path)):
-        stored = file and Upload(space.bench.new_path(), [(file.name, file.getvalue())])
+        stored = file and Upload(space.backend.new_path(), [(file.name, file.getvalue())])
         with st.spinner("Opening…"):
             space.open(open_run(stored.source if stored else path or ""))
         st.switch_page("pages/train.py")

@@ -10,8 +10,8 @@ from declab.analysis.projection import align, umap_layout, with_layout
 from declab.analysis.scores import renumbering, scores
 from declab.analysis.verdict import defensible_ks
 from declab.data.arrays import array_dataset
-from declab.engine.snapshots import Detail, watched_samples
-from declab.runs.tasks import finish
+from declab.progress import finish
+from declab.spec.snapshots import Detail, watched_samples
 
 RNG = np.random.default_rng(0)
 

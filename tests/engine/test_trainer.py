@@ -5,12 +5,12 @@ import pytest
 import torch
 
 from declab import Change, InputError, Settings, Trainer, fit
-from declab.engine.randomness import batch_indices
-from declab.engine.settings import METHODS, SPECS
+from declab.engine.observing import take_detail, take_snapshot
 from declab.engine.tracing import trace_step
-from declab.engine.watching import take_detail, take_snapshot
 from declab.equations import kl_divergence, sharpened_target, soft_assignment
+from declab.nn.randomness import batch_indices
 from declab.runs.record import stop_message
+from declab.spec.settings import METHODS, SPECS
 
 BRIEF = Settings(n_clusters=4, schedule=0.02, tol=0, refresh_interval=5, max_steps=16, learning_rate=3e-4)
 

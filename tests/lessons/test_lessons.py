@@ -5,13 +5,13 @@ import plotly.graph_objects as go
 import pytest
 
 from declab import InputError, Settings, Trainer
-from declab.engine.settings import METHODS
 from declab.engine.tracing import trace_step
 from declab.lessons.experiment import Experiment
 from declab.lessons.files import lesson_files, read_lesson
 from declab.lessons.walkthrough import scenes
 from declab.serving.feed import Feed
 from declab.serving.lesson_board import LessonBoard
+from declab.spec.settings import METHODS
 
 OWN = """+++
 title = "Blobs"

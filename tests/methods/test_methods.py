@@ -5,9 +5,9 @@ from torch import nn
 
 from declab import Settings, Trainer, fit, load_dataset
 from declab.engine.cookbook import recipe_for
-from declab.engine.settings import METHODS
 from declab.methods import build_model
 from declab.paths import ASSETS
+from declab.spec.settings import METHODS
 
 
 def moved_while_clustering(x, **values):

@@ -3,12 +3,12 @@ from streamlit import config
 from streamlit.testing.v1 import AppTest
 
 from declab.paths import APP_ROOT
-from declab.serving.visitors import is_direct
+from declab.serving.access import is_direct
 from tests.driving import go_to, new_visitor, press, serve, wait_for
 
 
 def test_off_loopback_nobody_can_name_a_path(monkeypatch):
-    monkeypatch.setattr("declab.runs.bench.Bench.warm_up", lambda self: None)
+    monkeypatch.setattr("declab.workers.backend.Backend.warm_up", lambda self: None)
     fields = {}
     for address in ("127.0.0.1", "0.0.0.0"):  # only the option is set: nothing listens
         monkeypatch.setattr(

@@ -14,9 +14,9 @@ from declab import InputError, Settings, Trainer, open_run, save_run
 from declab.analysis.verdict import Evidence, KEvidence
 from declab.engine import cookbook
 from declab.engine.predictor import Predictor
-from declab.engine.recipes import Architecture
 from declab.runs import storage
 from declab.runs.export import as_csv, assignment_table
+from declab.spec.recipes import Architecture
 
 VERSION_1 = Path(__file__).with_name("version-1.zip")
 

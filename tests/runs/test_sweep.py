@@ -8,9 +8,9 @@ import pytest
 from distributed import LocalCluster
 
 from declab import InputError, Settings, fit, open_run
+from declab.progress import finish
 from declab.runs.fitting import train
 from declab.runs.sweep import parse_variation, plan, sweep
-from declab.runs.tasks import finish
 
 BASE = Settings(n_clusters=3, schedule=0.1)
 UNDER_WINE = sys.platform == "win32" and hasattr(ctypes.cdll.ntdll, "wine_get_version")

@@ -10,14 +10,14 @@ import pandas as pd
 import pytest
 
 from declab import Settings, load_dataset
-from declab.runs import jobs
-from declab.runs.comparison import compared
-from declab.runs.titles import file_stem, run_titles
+from declab.live.comparison import compared
+from declab.live.titles import file_stem, run_titles
 from declab.serving.compare_board import CompareBoard
 from declab.serving.feed import Feed
 from declab.serving.inspect_boards import ExportBoard, MapBoard
 from declab.serving.playground_board import PlaygroundBoard
 from declab.serving.run_boards import TrainBoard
+from declab.workers import jobs
 
 SETTINGS = Settings(n_clusters=3, schedule=0.25, tol=0, max_steps=120)
 

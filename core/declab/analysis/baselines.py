@@ -2,9 +2,9 @@
 
 from declab.analysis.scores import scores
 from declab.engine.neighbours import main_directions
-from declab.engine.snapshots import Array
 from declab.engine.start import kmeans
-from declab.runs.tasks import Progress, Work
+from declab.progress import Progress, Work
+from declab.spec.snapshots import Array
 
 
 def kmeans_scores(x: Array, truth: Array | None, k: int) -> Work[dict[str, float]]:

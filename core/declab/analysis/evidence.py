@@ -6,11 +6,11 @@ from sklearn.metrics import adjusted_rand_score
 
 from declab.analysis.verdict import Evidence, KEvidence
 from declab.engine.neighbours import cluster_links, main_directions, neighbour_graph
-from declab.engine.settings import Settings
-from declab.engine.snapshots import Array, watched_samples
 from declab.engine.start import find_start, graph_clusters, kmeans
 from declab.engine.trainer import Trainer
-from declab.runs.tasks import Progress, Work
+from declab.progress import Progress, Work
+from declab.spec.settings import Settings
+from declab.spec.snapshots import Array, watched_samples
 
 _NEIGHBOURS = 10
 _SEEDS = 2

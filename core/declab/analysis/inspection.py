@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from declab.engine.snapshots import Array, Detail, watched_samples
+from declab.spec.snapshots import Array, Detail, watched_samples
 
 
 @dataclass(frozen=True)

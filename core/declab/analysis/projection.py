@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from declab.engine.snapshots import Array, Snapshot
 from declab.memo import memoised
+from declab.spec.snapshots import Array, Snapshot
 
 _NEIGHBOURS = 15
 _FEWEST_FOR_UMAP = 30

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from declab.engine.snapshots import Array
+from declab.spec.snapshots import Array
 
 # ACC and NMI as the papers print them, by data set and method.
 PUBLISHED = {

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from declab.engine.settings import MAX_CLUSTERS
+from declab.spec.settings import MAX_CLUSTERS
 
 SEPARATED, BARELY_SEPARATED = 0.6, 0.8  # crossing links, as a share of the Gaussian's
 REPEATABLE, BARELY_REPEATABLE = 0.55, 0.2  # ARI between seeds

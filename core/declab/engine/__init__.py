@@ -1,1 +1,1 @@
-"""Settings, networks and the one training loop."""
+"""The trainer, the start, and ways to observe a trainer."""

@@ -3,8 +3,8 @@
 import math
 from dataclasses import replace
 
-from declab.engine.recipes import Architecture, Recipe, Stage
-from declab.engine.settings import Settings
+from declab.spec.recipes import Architecture, Recipe, Stage
+from declab.spec.settings import Settings
 
 START = Stage("start", 1)
 

@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor
 
-from declab.engine.checkpoints import Checkpoint
-from declab.engine.hardware import steady_arithmetic
-from declab.engine.settings import Settings
-from declab.engine.snapshots import Array
 from declab.methods import build_model
+from declab.nn.hardware import steady_arithmetic
+from declab.spec.checkpoints import Checkpoint
+from declab.spec.settings import Settings
+from declab.spec.snapshots import Array
 
 
 class Predictor:

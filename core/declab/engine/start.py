@@ -14,8 +14,8 @@ from sknetwork.clustering import Louvain
 from threadpoolctl import threadpool_limits
 
 from declab.engine.neighbours import cluster_links, main_directions, neighbour_graph, neighbour_index
-from declab.engine.settings import Settings
 from declab.memo import memoised
+from declab.spec.settings import Settings
 
 Labels = NDArray[np.int64]
 _MOST_SAMPLES = 20_000  # the search sees this many; the others join their nearest

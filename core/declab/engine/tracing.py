@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor
 
-from declab.engine.hardware import steady_arithmetic
-from declab.engine.snapshots import StepTrace
+from declab.engine.observing import pulls_on
 from declab.engine.trainer import Trainer
-from declab.engine.watching import pulls_on
 from declab.equations import cluster_frequencies, kl_divergence, log_kernel, squared_distances
+from declab.nn.hardware import steady_arithmetic
+from declab.spec.snapshots import StepTrace
 
 
 class _TrainerWithSample(Trainer):

@@ -12,19 +12,19 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from declab.engine.anchor import anchor_loss, firm_samples, is_drifting
-from declab.engine.augment import warp
-from declab.engine.checkpoints import Checkpoint, bundled_checkpoint
 from declab.engine.cookbook import recipe_for, resolved
-from declab.engine.hardware import has_bf16, pick_device, steady_arithmetic
-from declab.engine.optimiser import Optimiser
-from declab.engine.randomness import Dropout, batch_indices, step_generator
-from declab.engine.recipes import Stage
-from declab.engine.settings import SPECS, Change, Settings
 from declab.engine.start import find_start
 from declab.equations import kl_divergence_from_log
 from declab.errors import InputError
 from declab.methods import build_model
 from declab.methods.base import Terms
+from declab.nn.augment import warp
+from declab.nn.hardware import has_bf16, pick_device, steady_arithmetic
+from declab.nn.optimiser import Optimiser
+from declab.nn.randomness import Dropout, batch_indices, step_generator
+from declab.spec.checkpoints import Checkpoint, bundled_checkpoint
+from declab.spec.recipes import Stage
+from declab.spec.settings import SPECS, Change, Settings
 
 StopReason = Literal["tol", "step limit", "collapse", "divergence"]
 _COLLAPSED_SHARE = 0.99

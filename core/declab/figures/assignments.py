@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from declab.data.dataset import Dataset
-from declab.engine.snapshots import Array, Snapshot, watched_samples
 from declab.figures.style import Figure, colour, hidden_axis, layout, note, plain
 from declab.figures.thumbnails import picture
+from declab.spec.snapshots import Array, Snapshot, watched_samples
 
 SHOWN = 24
 _STEPS_PER_CHOICE = 300

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from declab.analysis.verdict import KEvidence
-from declab.engine.snapshots import Array, Snapshot
 from declab.figures.style import GREY, LINES, Figure, axis, by_cluster, colour, layout, plain
+from declab.spec.snapshots import Array, Snapshot
 
 
 def _titled(title: str, **options: object) -> dict[str, object]:

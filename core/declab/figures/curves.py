@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from declab.engine.settings import SPECS, Change, as_text
 from declab.figures.style import GREY, LINES, Figure, axis, layout, note, plain
-from declab.runs.history import History
+from declab.spec.history import History
+from declab.spec.settings import SPECS, Change, as_text
 
 _LOSSES = {
     "KL": LINES[0],

@@ -6,9 +6,9 @@ import numpy as np
 
 from declab.data.dataset import Dataset
 from declab.data.preparation import TablePreparation
-from declab.engine.snapshots import Array, Snapshot, watched_samples
 from declab.figures.style import colour, plain
 from declab.figures.thumbnails import data_uri, encoded, mosaic, picture
+from declab.spec.snapshots import Array, Snapshot, watched_samples
 
 _PER_CLUSTER = 16
 

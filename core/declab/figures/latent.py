@@ -6,7 +6,6 @@ from itertools import product
 import numpy as np
 
 from declab.analysis.projection import align
-from declab.engine.snapshots import Array, Snapshot
 from declab.figures.style import (
     GREY,
     Figure,
@@ -19,6 +18,7 @@ from declab.figures.style import (
     note,
     plain,
 )
+from declab.spec.snapshots import Array, Snapshot
 
 COLOURINGS = ("cluster", "label", "confidence")
 POINTS_WITHOUT_WEBGL = 800

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from declab.data.dataset import Dataset
-from declab.engine.settings import Change, Settings
-from declab.engine.snapshots import Array, Snapshot, watched_samples
 from declab.figures.assignments import q_beside_p, telling_samples
 from declab.figures.curves import training_curves
 from declab.figures.galleries import cluster_cards, pathway_strip
 from declab.figures.latent import POINTS_WITHOUT_WEBGL, latent_map
 from declab.figures.plane import code_plane
 from declab.figures.style import Figure
-from declab.runs.history import History
+from declab.spec.history import History
+from declab.spec.settings import Change, Settings
+from declab.spec.snapshots import Array, Snapshot, watched_samples
 
 Panel = dict[str, str | Figure]  # "head", and "html" or "figure"
 

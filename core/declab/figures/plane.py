@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from declab.engine.snapshots import Array, Snapshot
 from declab.figures.style import GREY, Figure, axis, badge, by_cluster, colour, layout
+from declab.spec.snapshots import Array, Snapshot
 
 _ARROWS = 120
 

@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from declab.engine.snapshots import Array, StepTrace
 from declab.figures.style import GREY, LINES, Figure, badge, by_cluster, colour, hidden_axis, layout, note
 from declab.figures.thumbnails import data_uri
+from declab.spec.snapshots import Array, StepTrace
 
 
 def step_plane(trace: StepTrace, arrows: str = "") -> Figure:

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from declab.data.dataset import Dataset
-from declab.engine.snapshots import Array, watched_samples
+from declab.spec.snapshots import Array, watched_samples
 
 _TILE = 32
 

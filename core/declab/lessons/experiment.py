@@ -4,19 +4,19 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from declab.engine.settings import SPECS
 from declab.lessons.files import Claim, Lesson
 from declab.lessons.measures import MEASURES, REFERENCE, Reading
-from declab.runs.lab import builtin_dataset
-from declab.runs.live import LiveRun
-from declab.runs.workspace import Workspace, opening_settings
+from declab.live.run import LiveRun
+from declab.live.shared_data import builtin_dataset
+from declab.live.workspace import Workspace, opening_settings
+from declab.spec.settings import SPECS
 
 _STEPS_PER_FRAME = 50
 
 
 class Experiment:
-    def __init__(self, lesson: Lesson, visitor: Workspace) -> None:
-        self.lesson, self.visitor = lesson, visitor
+    def __init__(self, lesson: Lesson, workspace: Workspace) -> None:
+        self.lesson, self.workspace = lesson, workspace
         self.runs: dict[str, LiveRun] = {}
         self.altered = False  # whether the student has moved a control
         self._values: dict[tuple[str, ...], float] = {}
@@ -49,7 +49,7 @@ class Experiment:
                 arm.data["name"], tuple(map(str, arm.data.get("classes", ()))), arm.data.get("size")
             )
             runs[name] = run = LiveRun(
-                self.visitor.bench, dataset, opening_settings(dataset, arm.settings), self.visitor.presence
+                self.workspace.backend, dataset, opening_settings(dataset, arm.settings), self.workspace.presence
             )
             run.steps_per_frame = _STEPS_PER_FRAME
             for setting, value in arm.then.items():
@@ -75,7 +75,7 @@ class Experiment:
                 old.change(setting, value)
             return
         old.pause()
-        run = LiveRun(old.bench, old.dataset, old.settings.with_values(values), old.wanted)
+        run = LiveRun(old.backend, old.dataset, old.settings.with_values(values), old.wanted)
         run.steps_per_frame = _STEPS_PER_FRAME
         self.runs = self.runs | {name: run}
         self.play()

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from declab.data.builtin import BUILTIN
-from declab.engine.settings import SPECS, checked
 from declab.errors import InputError
 from declab.lessons.measures import MEASURES, REFERENCE
 from declab.paths import ASSETS
+from declab.spec.settings import SPECS, checked
 
 FOLDER = ASSETS / "lessons"
 PANELS = (

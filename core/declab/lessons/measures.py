@@ -9,10 +9,10 @@ import numpy as np
 from declab.analysis.inspection import neighbours_kept
 from declab.analysis.scores import accuracy
 from declab.engine.cookbook import recipe_for
-from declab.engine.snapshots import Array, Snapshot, watched_samples
-from declab.runs import jobs
-from declab.runs.live import LiveRun
-from declab.runs.tasks import finish
+from declab.live.run import LiveRun
+from declab.progress import finish
+from declab.spec.snapshots import Array, Snapshot, watched_samples
+from declab.workers import jobs
 
 REFERENCE = r"([a-z]\w*)\.([a-z_]+)"
 
@@ -46,7 +46,7 @@ class Reading:
 
 def _kmeans_acc(reading: Reading) -> float:
     run = reading.run
-    work = run.bench.work(jobs.kmeans_scores, run.dataset, run.settings.n_clusters)
+    work = run.backend.work(jobs.kmeans_scores, run.dataset, run.settings.n_clusters)
     return finish(work).get("acc", math.nan)
 
 

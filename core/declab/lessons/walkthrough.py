@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from declab.engine.snapshots import Array, StepTrace
 from declab.figures.charts import cluster_bars
 from declab.figures.step import step_plane
 from declab.figures.style import Figure
+from declab.spec.snapshots import Array, StepTrace
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """Only what differs between the methods."""
 
 from declab.engine.cookbook import recipe_for
-from declab.engine.settings import Settings
 from declab.methods.base import Method
 from declab.methods.dcec import Dcec
 from declab.methods.dec import Dec
 from declab.methods.depict import Depict
+from declab.spec.settings import Settings
 
 _CLASSES: dict[str, type[Method]] = {"dec": Dec, "dcec": Dcec, "depict": Depict}
 

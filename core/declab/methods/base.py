@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from declab.engine.checkpoints import Checkpoint
-from declab.engine.networks import Autoencoder, Corruption
-from declab.engine.recipes import Recipe
-from declab.engine.settings import Settings
 from declab.equations import log_soft_assignment, sharpened_target
+from declab.nn.networks import Autoencoder, Corruption
+from declab.spec.checkpoints import Checkpoint
+from declab.spec.recipes import Recipe
+from declab.spec.settings import Settings
 
 Terms = dict[str, Tensor]
 _FAST_INPUT_RMS = 1 / 3  # that of digits in [0, 1], which the published γ was chosen for

@@ -1,7 +1,7 @@
 """DCEC (Guo, Liu, Zhu and Yin, 2017): the decoder stays, and the loss is reconstruction + γ·KL(P‖Q)."""
 
-from declab.engine.settings import Settings
 from declab.methods.base import Method
+from declab.spec.settings import Settings
 
 
 class Dcec(Method):

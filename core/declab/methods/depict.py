@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from declab.engine.settings import Settings
 from declab.equations import balanced_target, cluster_frequencies, log_softmax_assignment, sharpened_target
 from declab.methods.base import Method, Terms
+from declab.spec.settings import Settings
 
 _HIDDEN_WEIGHT = 0.1  # as in the authors' code
 _FIRST_LOGIT = 4.0  # a centroid's lead at the start: sure enough to sharpen, soft enough to move

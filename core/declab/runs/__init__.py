@@ -1,1 +1,1 @@
-"""Runs: their history, their workers, and their saved form."""
+"""Runs at rest: fit, save, export, replay and sweep."""

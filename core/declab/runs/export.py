@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from declab.data.dataset import Dataset
-from declab.engine.snapshots import Array
+from declab.spec.snapshots import Array
 
 _FORMULA = r"\s*[=+\-@]|[\t\r]"
 _NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from declab.data.dataset import Dataset
 from declab.engine.cookbook import recipe_for
-from declab.engine.settings import Change, Settings
-from declab.engine.snapshots import Array
+from declab.engine.observing import take_detail, take_snapshot
 from declab.engine.trainer import Trainer
-from declab.engine.watching import take_detail, take_snapshot
-from declab.runs.history import History
+from declab.progress import Progress, Work, finish
 from declab.runs.record import Outcome, RunRecord
 from declab.runs.recorder import Recorder
-from declab.runs.tasks import Progress, Work, finish
+from declab.spec.history import History
+from declab.spec.settings import Change, Settings
+from declab.spec.snapshots import Array
 
 _FRAMES_PER_STAGE = {"layer": 1, "autoencoder": 10, "start": 1, "warm-up": 4, "clustering": 24}
 

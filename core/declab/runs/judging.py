@@ -2,10 +2,10 @@
 
 from declab.analysis import evidence
 from declab.analysis.verdict import Evidence, KEvidence, largest_k
-from declab.engine.snapshots import Array
 from declab.errors import InputError
+from declab.progress import Work, finish
 from declab.runs.record import RunRecord
-from declab.runs.tasks import Work, finish
+from declab.spec.snapshots import Array
 
 
 def judge(run: RunRecord) -> Evidence:

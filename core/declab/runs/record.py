@@ -6,10 +6,10 @@ from typing import Any
 from declab.analysis.scores import scores
 from declab.analysis.verdict import Evidence, KEvidence
 from declab.data.dataset import Dataset
-from declab.engine.checkpoints import Checkpoint
-from declab.engine.settings import Change, Settings
-from declab.engine.snapshots import Array
-from declab.runs.history import History
+from declab.spec.checkpoints import Checkpoint
+from declab.spec.history import History
+from declab.spec.settings import Change, Settings
+from declab.spec.snapshots import Array
 
 STOP_MESSAGES = {
     "tol": "Converged: less than tol changed cluster.",

@@ -7,14 +7,14 @@ from string import Template
 import numpy as np
 
 from declab.analysis.projection import umap_layout, with_layout
-from declab.engine.snapshots import Array
 from declab.figures import panels
 from declab.figures.style import plain, to_json
 from declab.figures.thumbnails import sample_sheet
 from declab.paths import ASSETS, PLOTLY_JS, board_script, board_style
-from declab.runs.history import History
+from declab.progress import Progress, Work
 from declab.runs.record import RunRecord
-from declab.runs.tasks import Progress, Work
+from declab.spec.history import History
+from declab.spec.snapshots import Array
 
 _MOST_FRAMES = 70
 _MOST_BYTES = 14_500_000

@@ -20,16 +20,16 @@ from declab.analysis.verdict import Evidence, KEvidence
 from declab.data import limits
 from declab.data.dataset import Dataset
 from declab.data.preparation import Preparation, preparation_as_json, preparation_from_json
-from declab.engine.checkpoints import Checkpoint
 from declab.engine.cookbook import recipe_for
-from declab.engine.recipes import Recipe
-from declab.engine.settings import Settings
-from declab.engine.snapshots import Array, Snapshot
 from declab.errors import InputError, naming
 from declab.runs.export import as_csv, assignment_table
-from declab.runs.history import History
-from declab.runs.placing import MANIFEST, check_free, check_writable, replacing
 from declab.runs.record import STOP_MESSAGES, Outcome, RunRecord
+from declab.runs.safe_writing import MANIFEST, check_free, check_writable, replacing
+from declab.spec.checkpoints import Checkpoint
+from declab.spec.history import History
+from declab.spec.recipes import Recipe
+from declab.spec.settings import Settings
+from declab.spec.snapshots import Array, Snapshot
 
 FORMAT = 1
 _CHECKED = ("checkpoint.safetensors", "pretrained.safetensors", "arrays.npz", "samples.parquet", "originals.parquet")

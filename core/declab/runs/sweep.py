@@ -14,15 +14,15 @@ import pandas as pd
 
 from declab.data.dataset import Dataset
 from declab.engine.cookbook import recipe_for
-from declab.engine.cores import parallel_runs
-from declab.engine.settings import SPECS, Settings, as_text, parse
-from declab.engine.snapshots import Array
 from declab.errors import InputError, naming
+from declab.nn.cores import parallel_runs
+from declab.progress import Cancelled, Progress, Work, finish
 from declab.runs.export import as_csv
-from declab.runs.placing import KEPT_ASIDE, SavedElsewhere, write_whole
 from declab.runs.record import Outcome, RunRecord
+from declab.runs.safe_writing import KEPT_ASIDE, SavedElsewhere, write_whole
 from declab.runs.storage import save_to_checked
-from declab.runs.tasks import Cancelled, Progress, Work, finish
+from declab.spec.settings import SPECS, Settings, as_text, parse
+from declab.spec.snapshots import Array
 
 MOST_RUNS = 1000
 Train = Callable[[Settings, Outcome | None, float], Outcome]  # settings, what to resume from, the step to stop at

@@ -5,19 +5,19 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from declab.analysis.scores import renumbering
-from declab.engine.snapshots import Array, watched_samples
 from declab.errors import InputError
 from declab.figures import panels
 from declab.figures.curves import overlaid_curves
 from declab.figures.latent import latent_map
 from declab.figures.style import LINES, colour, plain
-from declab.runs.comparison import MOST_COMPARED, comparable, compared, race, titled
-from declab.runs.live import LiveRun
-from declab.runs.titles import data_title
-from declab.runs.workspace import Workspace
+from declab.live.comparison import MOST_COMPARED, comparable, compared, race, titled
+from declab.live.run import LiveRun
+from declab.live.titles import data_title
+from declab.live.workspace import Workspace
 from declab.serving.board import Board, Content, Gesture, message
 from declab.serving.inputs import Control, button, timeline
 from declab.serving.status import map_notice, select, view_of
+from declab.spec.snapshots import Array, watched_samples
 
 _TICKS = 200
 _MOST_DISAGREEMENTS = 60
@@ -32,7 +32,7 @@ class CompareBoard(Board):
     def version(self) -> Hashable:
         space = self.workspace
         space.presence.note()
-        return space.bench.umap_ready, space.run.id, space.compared, *((run.id, run.version) for run in space.runs)
+        return space.backend.umap_ready, space.run.id, space.compared, *((run.id, run.version) for run in space.runs)
 
     def state(self) -> str:
         return " ".join(f"{run.id} {run.playing} {bool(run.history.baselines)}" for run in compared(self.workspace))

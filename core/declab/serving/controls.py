@@ -7,14 +7,14 @@ from typing import Any
 from declab.data.builtin import BUILTIN
 from declab.data.dataset import Dataset
 from declab.engine.cookbook import recipe_for
-from declab.engine.settings import SPECS, as_text, parse
 from declab.errors import InputError
-from declab.runs.lab import builtin_dataset
-from declab.runs.live import LiveRun
-from declab.runs.titles import data_title, is_whole_builtin, run_titles
-from declab.runs.workspace import Workspace, has_bundled_weights
+from declab.live.run import LiveRun
+from declab.live.shared_data import builtin_dataset
+from declab.live.titles import data_title, is_whole_builtin, run_titles
+from declab.live.workspace import Workspace, has_bundled_weights
 from declab.serving.board import Gesture
 from declab.serving.inputs import Control
+from declab.spec.settings import SPECS, as_text, parse
 
 _STOPS: dict[str, Sequence[float]] = {
     "alpha": (0.1, 0.2, 0.5, 1, 2, 4, 10, 30, 100, 1000),

@@ -6,19 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from declab.analysis.inspection import typical
-from declab.engine.snapshots import Array, Detail
 from declab.figures.galleries import gallery
 from declab.figures.panels import Panel
 from declab.figures.style import cluster_title, colour, plain
+from declab.live.run import LiveRun
+from declab.live.sharing import link_of
+from declab.live.titles import file_stem, title_in
+from declab.live.workspace import Workspace
 from declab.runs.export import as_csv, assignment_table
-from declab.runs.live import LiveRun
-from declab.runs.sharing import link_of
-from declab.runs.titles import file_stem, title_in
-from declab.runs.workspace import Workspace
 from declab.serving.board import Board, Content, File, Gesture
 from declab.serving.controls import run_menu
 from declab.serving.inputs import Control, button
 from declab.serving.run_boards import RunBoard
+from declab.spec.snapshots import Array, Detail
 
 _LONGEST_NAME = 60
 

@@ -5,7 +5,7 @@ import socket
 
 from declab.errors import InputError
 from declab.paths import APP_ROOT
-from declab.serving.visitors import proxy_name
+from declab.serving.access import proxy_name
 
 
 def launch(host: str, port: int | None, base_path: str | None = None, proxy: str | None = None) -> None:

@@ -21,8 +21,8 @@ class LessonBoard(Board):
         self.experiment = experiment
 
     def version(self) -> Hashable:
-        self.experiment.visitor.presence.note()
-        return self.experiment.visitor.bench.umap_ready, *(
+        self.experiment.workspace.presence.note()
+        return self.experiment.workspace.backend.umap_ready, *(
             (run.id, run.version) for run in self.experiment.runs.values()
         )
 

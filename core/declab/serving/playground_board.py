@@ -7,9 +7,9 @@ from typing import Any
 from declab.data.dataset import Dataset
 from declab.figures import panels
 from declab.figures.panels import Panel, View
-from declab.runs.lab import builtin_dataset
-from declab.runs.live import LiveRun
-from declab.runs.workspace import Workspace, opening_settings
+from declab.live.run import LiveRun
+from declab.live.shared_data import builtin_dataset
+from declab.live.workspace import Workspace, opening_settings
 from declab.serving.board import Gesture, message
 from declab.serving.controls import setting_controls
 from declab.serving.inputs import Control

@@ -15,9 +15,9 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from declab.paths import PLOTLY_JS
-from declab.runs.lab import the_lab
 from declab.serving.board import BOARDS
 from declab.serving.feed import Feed
+from declab.serving.visitors import visitors
 
 _GONE = 4404  # the code with which the socket of an unknown board closes
 _LOOK_EVERY = 0.02  # seconds
@@ -92,9 +92,9 @@ ROUTES = [
 
 @asynccontextmanager
 async def lifespan(app: Any) -> AsyncIterator[None]:
-    lab = the_lab()
+    backend = visitors().backend
     gc.freeze()  # the libraries' objects never die, and scanning them makes each collection a pause
     try:
         yield
     finally:
-        lab.bench.close()
+        backend.close()

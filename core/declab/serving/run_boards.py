@@ -5,18 +5,18 @@ import secrets
 import time
 from collections.abc import Hashable, Mapping
 
-from declab.engine.settings import SPECS, Settings
 from declab.errors import InputError
 from declab.figures import panels
 from declab.figures.latent import COLOURINGS
 from declab.figures.panels import Panel, View
-from declab.runs.live import LiveRun
-from declab.runs.sharing import link_of
-from declab.runs.workspace import Workspace
+from declab.live.run import LiveRun
+from declab.live.sharing import link_of
+from declab.live.workspace import Workspace
 from declab.serving.board import Board, Content, Gesture, message
 from declab.serving.controls import chosen_data, chosen_setting, setting_controls, train_controls
 from declab.serving.inputs import button, choice, timeline
 from declab.serving.status import activity, map_notice, select, view_of
+from declab.spec.settings import SPECS, Settings
 
 _NOISE_SECONDS = 6  # for which the corrupted inputs are shown after noise changes
 
@@ -39,7 +39,7 @@ class RunBoard(Board):
     def version(self) -> Hashable:
         run = self.workspace.run
         self.workspace.presence.note()
-        return run.id, run.version, len(self.workspace.runs), run.bench.umap_ready, self._shows_noise, run.sharers
+        return run.id, run.version, len(self.workspace.runs), run.backend.umap_ready, self._shows_noise, run.sharers
 
     def content(self, webgl: bool) -> Content:
         run = self.workspace.run

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from declab.analysis.projection import needs_umap
-from declab.engine.snapshots import watched_samples
 from declab.figures.panels import View
 from declab.figures.style import plain
-from declab.runs.live import LiveRun
-from declab.runs.mapping import drawable
+from declab.live.mapping import drawable
+from declab.live.run import LiveRun
+from declab.progress import duration
 from declab.runs.record import stop_message
-from declab.runs.tasks import duration
+from declab.spec.snapshots import watched_samples
 
 
 def view_of(run: LiveRun, webgl: bool, colouring: str = "cluster", step: int | None = None) -> View:
@@ -39,10 +39,10 @@ def select(run: LiveRun, drawn: Sequence[int]) -> None:
 def map_notice(run: LiveRun, view: View) -> str:
     if view.projection != "PCA" or not needs_umap(view.frame.z):
         return ""
-    if run.bench.umap_ready:
+    if run.backend.umap_ready:
         return "Showing PCA until UMAP is drawn"
-    if run.bench.umap_error:
-        return plain(f"Showing PCA: UMAP could not start. {run.bench.umap_error}", 200)
+    if run.backend.umap_error:
+        return plain(f"Showing PCA: UMAP could not start. {run.backend.umap_error}", 200)
     return "Showing PCA while umap-learn compiles (up to a minute after an install)"
 
 

@@ -1,80 +1,74 @@
-"""Who is asking: a visitor's cookie, and whether they sit at the server's own machine."""
+"""A server's visitors. Each is found by a secret that only their browser holds."""
 
-import ipaddress
-import os
-import secrets
-from collections.abc import Callable, Iterable
-from urllib.parse import urlsplit
+import threading
+from dataclasses import dataclass, field
+from functools import cache
 
-from starlette.datastructures import MutableHeaders
-from starlette.requests import HTTPConnection
-from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from declab.lessons.experiment import Experiment
+from declab.live.comparison import PageSweep
+from declab.live.workspace import Workspace
+from declab.workers.backend import Backend
 
-from declab.runs.lab import the_lab
-
-COOKIE = "declab_visitor"
-_REFUSAL = "This server answers only as localhost. Start it with --host to share it, or --proxy NAME behind a proxy."
+MOST_ABSENT = 40
+HISTORY_BYTES = 2_000_000_000
+RUNS_WORTH_WEIGHING = 50  # fewer cannot fill the memory, and weighing them takes time
 
 
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
+@dataclass
+class Visitor:
+    """Everything that outlasts a reload of the page."""
 
-
-def proxy_name() -> str | None:
-    """The host name under which a proxy offers this server, given as a name or as a whole address."""
-    named = os.environ.get("DECLAB_PROXY", "")
-    return urlsplit(named if "//" in named else f"//{named}").hostname
-
-
-def is_direct(address: str | None, headers: Iterable[str]) -> bool:
-    """Whether a request surely comes from this machine, and so may name its files."""
-    forwarded = any(name.lower().startswith(("forwarded", "x-forwarded-", "x-real-ip", "via")) for name in headers)
-    return is_loopback(address) and not proxy_name() and not forwarded
+    workspace: Workspace
+    playground: Workspace  # apart, so that playing there leaves their runs alone
+    experiments: dict[str, Experiment] = field(default_factory=dict)  # by lesson
+    compare_view: str | None = None
+    sweep: PageSweep | None = None  # the Compare page's latest
 
 
 class Visitors:
-    """Gives each browser a secret cookie, and counts its open connections."""
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self._by_secret: dict[str, Visitor] = {}
+        self._lock = threading.Lock()
 
-    def __init__(self, app: ASGIApp, address: Callable[[], str | None]) -> None:
-        self._app, self._address = app, address
+    def find(self, secret: str) -> Visitor:
+        """A new one, if the secret is not known."""
+        with self._lock:
+            if secret not in self._by_secret:
+                space = Workspace(self.backend)
+                self._by_secret[secret] = Visitor(space, Workspace(self.backend, space.presence, most_runs=4))
+            visitor = self._by_secret[secret]
+            visitor.workspace.presence.note()
+            self._make_room()
+            return visitor
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
-            return await self._app(scope, receive, send)
-        connection = HTTPConnection(scope)
-        visitor = connection.cookies.get(COOKIE)
-        if is_loopback(self._address()) and not _is_expected(connection):
-            refusal = PlainTextResponse(_REFUSAL, 403)
-            return await (
-                refusal(scope, receive, send) if scope["type"] == "http" else send({"type": "websocket.close"})
-            )
-        if scope["type"] == "websocket" and visitor:
-            presence = the_lab().workspace(visitor).presence
-            presence.note(+1)
-            try:
-                return await self._app(scope, receive, send)
-            finally:
-                presence.note(-1)
-
-        async def with_cookie(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                # With no Path, the browser keeps it to the folder of the page, and from a hub's other servers.
-                cookie = f"{COOKIE}={secrets.token_urlsafe(24)}; Max-Age=2592000; HttpOnly; SameSite=Lax"
-                if "text/html" in headers.get("content-type", ""):
-                    headers.append("set-cookie", cookie)
-            await send(message)
-
-        return await self._app(scope, receive, send if visitor else with_cookie)
+    def _make_room(self) -> None:
+        """Forgets the visitors who left longest ago; then, if memory is short, the oldest runs of whoever has most."""
+        presences = {secret: visitor.workspace.presence for secret, visitor in self._by_secret.items()}
+        absent = [secret for secret, is_present in presences.items() if not is_present()]
+        for secret in sorted(absent, key=lambda secret: -presences[secret].last_seen)[MOST_ABSENT:]:
+            del self._by_secret[secret]
+        spaces = [visitor.workspace for visitor in self._by_secret.values()]
+        if sum(len(space.runs) for space in spaces) < RUNS_WORTH_WEIGHING:
+            return
+        while sum(run.history.nbytes for space in spaces for run in space.runs) > HISTORY_BYTES:
+            fullest = max(spaces, key=lambda space: len(space.runs))
+            if len(fullest.runs) < 2:
+                return
+            fullest.forget(next(run for run in fullest.runs if run is not fullest.current))
 
 
-def _is_expected(connection: HTTPConnection) -> bool:
-    """A local server opens local files, so no other site's name may lead to it."""
-    names = [connection.url.hostname]
-    if "origin" in connection.headers:
-        names.append(urlsplit(connection.headers["origin"]).hostname)
-    return all(is_loopback(name) or (name and name == proxy_name()) for name in names)
+_creation = threading.Lock()
+
+
+def visitors() -> Visitors:
+    """This server's. The first call starts its workers."""
+    with _creation:
+        return _visitors()
+
+
+@cache
+def _visitors() -> Visitors:
+    backend = Backend()
+    backend.warm_up()
+    return Visitors(backend)

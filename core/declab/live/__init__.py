@@ -1,0 +1,1 @@
+"""A run that is being steered, and one visitor's runs."""

@@ -1,0 +1,1 @@
+"""Networks, optimisers, augmentation, randomness and hardware."""

@@ -1,0 +1,219 @@
+"""The one table of settings. Widgets, links, the command line, estimators and saved runs all read it."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from numbers import Integral, Real
+from typing import Any, Literal
+
+from declab.errors import InputError
+from declab.spec.recipes import Recipe
+
+METHODS = ("dec", "dcec", "depict")
+MAX_CLUSTERS = 100
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What a setting may hold, where it applies, and the first phase that it affects."""
+
+    label: str
+    help: str
+    kind: type
+    low: float = 0
+    high: float = 0
+    choices: tuple[str, ...] = ()
+    affects: Literal["pretraining", "start", "live"] = "pretraining"
+    methods: tuple[str, ...] = METHODS
+    why_not: str = ""
+    fast_only: bool = False
+
+    @property
+    def live(self) -> bool:
+        return self.affects == "live"
+
+
+def _setting(default: Any, *args: Any, **details: Any) -> Any:
+    return field(default=default, metadata={"spec": Spec(*args, **details)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """None leaves a value to the recipe. A setting that does not apply to the method is ignored."""
+
+    method: str = _setting("dcec", "Method", "The deep clustering method.", str, choices=METHODS)
+    n_clusters: int = _setting(10, "Clusters K", "How many clusters to find.", int, 1, MAX_CLUSTERS, affects="start")
+    alpha: float = _setting(
+        1.0, "α", "Degrees of freedom of the Student-t kernel. Larger is more confident; the nearest centroid stays.",
+        float, 0.01, 1000, affects="live", methods=("dec", "dcec"), why_not="DEPICT's softmax head has no α.",
+    )  # fmt: skip
+    tol: float = _setting(
+        1e-3, "tol", "Stop when less than this share of samples changes cluster between refreshes of P. 0 never stops.",
+        float, 0, 1, affects="live",
+    )  # fmt: skip
+    noise: float | None = _setting(None, "Noise", "Dropout on the trained pathway.", float, 0, 0.9, affects="live")
+    gamma: float | None = _setting(
+        None, "γ", "Weight of KL(P‖Q) beside the reconstruction loss.",
+        float, 0, 100, affects="live", methods=("dcec",), why_not="Only DCEC weighs KL against reconstruction.",
+    )  # fmt: skip
+    learning_rate: float | None = _setting(
+        None, "Learning rate", "Peak learning rate of the clustering phase.", float, 1e-6, 1000, affects="live"
+    )
+    refresh_interval: int | None = _setting(
+        None, "Refresh interval", "Optimiser steps between refreshes of P.", int, 1, 100_000, affects="live"
+    )
+    max_steps: int | None = _setting(
+        None, "Step limit", "Most steps of the clustering phase.", int, 1, 10_000_000, affects="live"
+    )
+    target: str | None = _setting(
+        None, "Target", "sharpened is q²/f, as in DEPICT's code; balanced is q/√f, as in its paper.",
+        str, choices=("sharpened", "balanced"), affects="live",
+        methods=("depict",), why_not="DEC and DCEC always sharpen.",
+    )  # fmt: skip
+    prior: tuple[float, ...] | None = _setting(
+        None, "Prior sizes", "Expected relative cluster sizes, K numbers in any order, such as 5,3,1. Equal if empty.",
+        tuple, affects="start", methods=("depict",), why_not="Only DEPICT has a prior on cluster sizes.",
+    )  # fmt: skip
+    start: str | None = _setting(
+        None, "Start", "Where the first clusters come from: the neighbour graph, or k-means on the codes.",
+        str, choices=("graph", "kmeans"), affects="start",
+    )  # fmt: skip
+    augment: bool = _setting(
+        True, "Augmentation", "Train on slightly shifted, turned and scaled images.", bool, fast_only=True
+    )
+    any_orientation: bool = _setting(
+        False, "Any orientation", "The images have no up or down, like cells: augment with any turn or mirroring.",
+        bool, fast_only=True,
+    )  # fmt: skip
+    anchor: bool = _setting(
+        True, "Anchor", "On images with the graph start: pull back samples that drift from deep inside a cluster.",
+        bool, affects="live", fast_only=True,
+    )  # fmt: skip
+    frozen: bool = _setting(
+        False, "Frozen encoder", "After pretraining, move only the centroids.",
+        bool, affects="start", methods=("dec",), why_not="This ablation belongs to DEC.",
+    )  # fmt: skip
+    recipe: str = _setting(
+        "fast", "Recipe", "fast takes about a minute; paper follows the published networks and schedules.",
+        str, choices=("fast", "paper"),
+    )  # fmt: skip
+    schedule: float = _setting(1.0, "Schedule", "Scales the length of every phase.", float, 0.001, 100)
+    pretraining: str = _setting(
+        "scratch", "Pretraining", "Train the autoencoder, load the one bundled for MNIST digits, or skip it.",
+        str, choices=("scratch", "bundled", "none"),
+    )  # fmt: skip
+    code_size: int | None = _setting(None, "Code size", "Dimensions of z.", int, 2, 256)
+    seed: int = _setting(0, "Seed", "Fixes every random choice of the run.", int, 0, 2**32 - 1)
+    stored_recipe: Recipe | None = field(default=None, repr=False)  # a saved run's, if today's would differ
+
+    def __post_init__(self) -> None:
+        for name in SPECS:
+            object.__setattr__(self, name, checked(name, getattr(self, name)))
+        if self.prior and self.method == "depict" and len(self.prior) != self.n_clusters:
+            raise InputError(f"prior has {len(self.prior)} sizes, but there are {self.n_clusters} clusters.")
+
+    def with_values(self, values: Mapping[str, Any]) -> "Settings":
+        """Any value that is not live makes a new run, which gets today's recipe."""
+        values = {name: checked(name, value) for name, value in values.items()}
+        stored = self.stored_recipe if all(SPECS[name].live for name in values) else None
+        return replace(self, stored_recipe=stored, **values)
+
+    def values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in SPECS}
+
+    def after(self, changes: Iterable["Change"]) -> "Settings":
+        return self.with_values({change.name: change.value for change in changes if change.name in SPECS})
+
+    def why_not(self, name: str) -> str:
+        """Why a setting has no effect on this run; empty if it has one."""
+        spec = SPECS[name]
+        if self.method not in spec.methods:
+            return spec.why_not
+        if spec.fast_only and self.recipe != "fast":
+            return "Only the fast recipe has this."
+        if name == "anchor" and self.start == "kmeans":
+            return "Only the graph start is held to."
+        return ""
+
+    def non_default(self) -> dict[str, Any]:
+        return {name: value for name, value in self.values().items() if value != DEFAULTS[name]}
+
+    def pretraining_only(self) -> "Settings":
+        """Runs on the same data for which this is equal can share one pretraining."""
+        shared = {name: getattr(self, name) for name, spec in SPECS.items() if spec.affects == "pretraining"}
+        if (self.method, self.recipe, self.code_size) == ("depict", "paper", None):
+            shared["n_clusters"] = self.n_clusters  # the published code has K dimensions
+        return Settings(noise=self.noise, stored_recipe=self.stored_recipe, **shared)
+
+
+SPECS: dict[str, Spec] = {setting.name: setting.metadata["spec"] for setting in fields(Settings) if setting.metadata}
+DEFAULTS: dict[str, Any] = {setting.name: setting.default for setting in fields(Settings) if setting.metadata}
+
+
+@dataclass(frozen=True)
+class Change:
+    """A live setting changed after `step` steps. The name "centroid" moves one: its value is (cluster, *position)."""
+
+    step: int
+    name: str
+    value: Any
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Change":
+        name, value = stored["name"], stored["value"]
+        return cls(int(stored["step"]), name, tuple(map(float, value)) if name == "centroid" else checked(name, value))
+
+
+def checked(name: str, value: Any) -> Any:
+    """The value as a plain Python one, or an error that names the value and the limit."""
+    spec = _spec(name)
+    if value is None and DEFAULTS[name] is None:
+        return None
+    if spec.choices:
+        if isinstance(value, str) and value in spec.choices:
+            return value
+        raise InputError(f"{name} must be one of {', '.join(spec.choices)}; got {value!r}.")
+    if spec.kind is bool:
+        if value in (True, False):
+            return bool(value)
+        raise InputError(f"{name} must be true or false; got {value!r}.")
+    if spec.kind is tuple:
+        if hasattr(value, "__len__") and all(isinstance(size, Real) and 0 < float(size) < math.inf for size in value):
+            return tuple(float(size) for size in value) or None
+        raise InputError(f"{name} must be a list of positive numbers; got {value!r}.")
+    if isinstance(value, Integral if spec.kind is int else Real) and spec.low <= spec.kind(value) <= spec.high:
+        return spec.kind(value)
+    number = "a whole number" if spec.kind is int else "a number"
+    raise InputError(f"{name} must be {number} from {spec.low:.10g} to {spec.high:.10g}; got {value!r}.")
+
+
+_TRUTH = {"true": True, "1": True, "on": True, "yes": True, "false": False, "0": False, "off": False, "no": False}
+
+
+def parse(name: str, text: str) -> Any:
+    """A setting as typed on a command line or in a link."""
+    kind, text = _spec(name).kind, text.strip().lower()
+    if text in ("", "auto") and DEFAULTS[name] is None:
+        return None
+    value: Any
+    try:
+        if kind is tuple:
+            value = tuple(float(part) for part in text.replace(",", " ").replace(":", " ").split())
+        else:
+            value = _TRUTH[text] if kind is bool else kind(text)
+    except (KeyError, ValueError):
+        value = text
+    return checked(name, value)
+
+
+def as_text(value: Any) -> str:
+    """The inverse of `parse`."""
+    if isinstance(value, tuple):
+        return ",".join(as_text(part) for part in value)
+    return "auto" if value is None else str(value).lower().removesuffix(".0")
+
+
+def _spec(name: str) -> Spec:
+    if name not in SPECS:
+        raise InputError(f"There is no setting {name!r}. The settings are {', '.join(SPECS)}.")
+    return SPECS[name]

@@ -1,0 +1,121 @@
+"""What all of a server's runs share: the workers, the mapper and a scratch folder."""
+
+import threading
+import uuid
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+
+import numpy as np
+
+from declab.analysis import projection
+from declab.data.dataset import Dataset
+from declab.errors import InputError
+from declab.nn.cores import parallel_runs
+from declab.progress import Work
+from declab.workers import jobs
+from declab.workers.messages import DataFiles
+from declab.workers.pool import Pool, Worker, WorkerError
+from declab.workers.scratch import Scratch, remove
+
+P = ParamSpec("P")
+T = TypeVar("T")
+_MOST_WORKERS = 4  # each holds its own torch
+_CHECKPOINT_BYTES = 3_000_000_000
+_CHECKPOINT_BYTES_PER_RUN = 250_000_000
+
+
+class Backend:
+    def __init__(self) -> None:
+        self.pool, self.mapper = Pool(min(_MOST_WORKERS, parallel_runs())), Worker()
+        self.umap_ready, self.umap_error = False, ""
+        self.runs: weakref.WeakSet[Any] = weakref.WeakSet()
+        self._scratch = Scratch()
+        self._data: weakref.WeakKeyDictionary[Dataset, DataFiles] = weakref.WeakKeyDictionary()
+        self._writing: weakref.WeakKeyDictionary[Dataset, threading.Lock] = weakref.WeakKeyDictionary()
+        self._close = weakref.finalize(self, _shut_down, self.pool, self.mapper, self._scratch)
+
+    def warm_up(self) -> None:
+        """Starts the processes in the background, training first: the page needs it before UMAP."""
+
+        self.umap_error = ""
+
+        def start_all() -> None:
+            try:
+                self.pool.workers[0].call(self, jobs.import_torch)
+                self.mapper.call(self, projection.warm_up)
+                self.umap_ready = True
+                for worker in self.pool.workers[1:2]:
+                    worker.call(self, jobs.import_torch)
+            except WorkerError as error:
+                self.umap_error = str(error)
+
+        in_background(start_all)
+
+    def close(self) -> None:
+        self._close()
+
+    def new_path(self, suffix: str = "") -> Path:
+        return self._scratch.new_path(suffix)
+
+    def checkpoint_allowance(self) -> float:
+        return min(_CHECKPOINT_BYTES_PER_RUN, _CHECKPOINT_BYTES / max(1, len(self.runs)))
+
+    def files_of(self, dataset: Dataset) -> DataFiles:
+        """Writes them on first use. That can take seconds, for which only this data set's users wait."""
+        with self._writing.setdefault(dataset, threading.Lock()):
+            if dataset not in self._data:
+                files = DataFiles(self.new_path(".npy"), dataset.classes and self.new_path(".npy"))
+                weakref.finalize(dataset, remove, files.x_path, files.truth_path)
+                try:
+                    np.save(files.x_path, dataset.x)
+                    if files.truth_path and dataset.classes:
+                        np.save(files.truth_path, dataset.classes[0])
+                except OSError as error:
+                    raise InputError(
+                        f"The temporary folder cannot take the data ({error}). Free some disk space."
+                    ) from error
+                self._data[dataset] = files
+            return self._data[dataset]
+
+    @contextmanager
+    def worker(self, preferred: Worker | None = None) -> Iterator[Worker]:
+        worker = self.pool.lease(preferred)
+        try:
+            yield worker
+        finally:
+            self.pool.release(worker)
+
+    def work(
+        self,
+        job: Callable[Concatenate[DataFiles, P], Work[T]],
+        dataset: Dataset,
+        *arguments: P.args,
+        **options: P.kwargs,
+    ) -> Work[T]:
+        """Runs long work in a worker, taking turns with everyone else."""
+        key = uuid.uuid4().hex
+        with self.worker() as worker:
+            worker.call(key, jobs.begin_work, key, partial(job, self.files_of(dataset), *arguments, **options))
+            try:
+                while True:
+                    progress, result = worker.call(key, jobs.continue_work, key)
+                    if progress is None:
+                        return cast("T", result)
+                    yield progress
+            finally:
+                with suppress(WorkerError):
+                    worker.call(key, jobs.end_work, key)
+
+
+def in_background(action: Callable[[], object]) -> None:
+    threading.Thread(target=action, daemon=True).start()
+
+
+def _shut_down(pool: Pool, mapper: Worker, scratch: Scratch) -> None:
+    pool.close()
+    mapper.close()
+    scratch.close()
