@@ -12,7 +12,7 @@ from benchmarks.datasets import OTHER_IMAGES, TABLES, dataset
 from benchmarks.results import Case, Result
 from declab import Settings, fit
 from declab.analysis.scores import scores
-from declab.spec.settings import METHODS
+from declab.methods import METHODS
 
 SEEDS = {"mnist-test": 5, "usps": 5, "mnist": 3, "fashion-mnist": 3}
 UNEQUAL = ("10 digits, sizes 1 to 4", "3 digits, sizes 10:3:1")

@@ -54,7 +54,7 @@ def _python(shapes: Path, scratch: Path) -> Result:
     settings, runs = declab.Settings(n_clusters=3), []
     fitting = timed(lambda: runs.append(declab.fit(declab.load_dataset(shapes), settings)))
     run, data = runs[0], runs[0].dataset
-    model = Predictor(run.outcome.checkpoint, settings, data.x.shape[1:])
+    model = Predictor(run.outcome.checkpoint, settings, run.outcome.recipe)
     steps: Steps = {
         "Save": [lambda: declab.save_run(run, scratch / "run")],
         "Predict": [lambda: model.assign(declab.load_dataset(shapes, like=data.preparation).x)],

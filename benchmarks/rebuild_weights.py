@@ -3,8 +3,8 @@
 import numpy as np
 
 from declab import Settings, Trainer, load_dataset
+from declab.methods import METHODS
 from declab.spec.checkpoints import Checkpoint, bundled_path
-from declab.spec.settings import METHODS
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from benchmarks.datasets import OTHER_IMAGES, TABLES
 from benchmarks.interfaces import FEATURES, SIZES
 from benchmarks.results import Result
 from declab.analysis.scores import PUBLISHED
-from declab.spec.settings import METHODS
+from declab.methods import METHODS
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 _NAMES = [method.upper() for method in METHODS]
@@ -137,7 +137,7 @@ def _paper(results: Results) -> Iterable[list[str]]:
     ]
     for row in sorted(
         (row for row in results.rows if row["suite"] == "paper"),
-        key=lambda row: (row["key"]["data"], METHODS.index(row["key"]["method"]), row["key"]["schedule"]),
+        key=lambda row: (row["key"]["data"], list(METHODS).index(row["key"]["method"]), row["key"]["schedule"]),
     ):
         key = row["key"]
         title = key["method"].upper() + ", graph start" * ("start" in key)

@@ -22,8 +22,8 @@ from benchmarks.datasets import dataset
 from benchmarks.results import Case, Result
 from declab import Settings, Trainer
 from declab.analysis.scores import scores
+from declab.methods import METHODS
 from declab.nn.cores import training_threads
-from declab.spec.settings import METHODS
 from declab.spec.snapshots import Array
 
 

@@ -21,11 +21,11 @@ from declab.engine.observing import take_snapshot
 from declab.lessons.experiment import Experiment
 from declab.lessons.files import lesson_files, read_lesson
 from declab.live.workspace import Workspace
+from declab.methods import METHODS
 from declab.serving.board import Board
 from declab.serving.feed import Feed
 from declab.serving.lesson_board import LessonBoard
 from declab.serving.run_boards import TrainBoard
-from declab.spec.settings import METHODS
 from declab.workers import jobs
 from declab.workers.backend import Backend
 
@@ -98,7 +98,7 @@ def _watched(method: str) -> Result:
     unwatched = timed(lambda: list(trainer.run()))
     with _warm_workspace() as space:
         run, updates = space.start(data, settings), _follow(TrainBoard(space))
-        while not (run.settled and run.frame and run.frame.xy is not None):
+        while not (run.state.settled and run.frame and run.frame.xy is not None):
             next(updates)
         began, maps = time.perf_counter(), 0
         run.play()

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
@@ -5,6 +7,8 @@ from hypothesis import HealthCheck, settings
 from declab import Settings, fit, load_dataset
 from declab.data.arrays import array_dataset
 from declab.live.workspace import Workspace
+from declab.methods.dcec import Dcec
+from declab.spec.recipes import Architecture
 from declab.workers.backend import Backend
 
 settings.register_profile(
@@ -46,3 +50,15 @@ def space(backend):
     for run in space.runs:
         run.pause()
         run.wait()
+
+
+@pytest.fixture
+def other_recipe(monkeypatch):
+    """Calling it changes DCEC's fast recipe, as a later release might."""
+    today = Dcec.fast_recipe
+
+    def changed(*given):
+        recipe = today(*given)
+        return replace(recipe, architecture=Architecture((), (8,), 3), defaults=replace(recipe.defaults, noise=0.5))
+
+    return lambda: monkeypatch.setattr(Dcec, "fast_recipe", changed)

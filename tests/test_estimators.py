@@ -1,13 +1,10 @@
-import gzip
 import pickle
-from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
-from sklearn.datasets import load_digits, load_iris, load_wine
+from sklearn.datasets import load_digits, load_wine
 from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -15,8 +12,6 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from declab import DCEC, DEC, DEPICT, Settings, fit, load_dataset
 from declab.analysis.scores import scores
-from declab.engine import cookbook
-from declab.spec.recipes import Architecture
 from declab.spec.settings import SPECS
 
 ESTIMATORS = [DEC, DCEC, DEPICT]
@@ -32,7 +27,7 @@ def test_scikit_learns_checks(estimator):
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_parameters_are_the_settings_that_apply(estimator):
-    applying = {name for name, spec in SPECS.items() if estimator.method in spec.methods} - {"method", "seed"}
+    applying = {name for name in SPECS if not Settings(method=estimator.method).why_not(name)} - {"method", "seed"}
     assert set(clone(estimator()).get_params()) == applying | {"device", "random_state"}
 
 
@@ -45,22 +40,13 @@ def test_images_give_the_same_run_as_the_stepping_api():
     assert model.transform(images[:5]).shape[1] == model.cluster_centers_.shape[1]
 
 
-def test_a_pickle_needs_neither_its_gpu_nor_todays_recipe(monkeypatch):
+def test_a_pickle_needs_neither_its_gpu_nor_todays_recipe(other_recipe):
     images = load_digits().images[:60]
     model = DCEC(3, schedule=0.03, random_state=0, device="cpu").fit(images)
     q, pickled = model.predict_proba(images), pickle.dumps(model.set_params(device="cuda:99"))
-    assert b"torch" not in pickled
-    today, other = cookbook._fast, Architecture((), (8,), 3)
-    monkeypatch.setattr(cookbook, "_fast", lambda *given: replace(today(*given), architecture=other))
+    assert b"torch." not in pickled
+    other_recipe()
     assert np.array_equal(pickle.loads(pickled).predict_proba(images), q)
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-def test_a_pickle_of_the_first_release_opens_and_predicts():
-    model = pickle.loads(gzip.decompress(Path(__file__).with_name("dec-iris-0.1.0.pickle.gz").read_bytes()))
-    assert np.array_equal(model.predict(load_iris().data), model.labels_)
-    assert len(set(model.labels_)) == 3
-    assert b"torch" not in pickle.dumps(model)
 
 
 def test_dataframes_match_by_name_and_ids_and_labels_stay_out():

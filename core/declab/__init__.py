@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import declab.methods  # noqa: F401 (tells Settings which methods there are)
+
 if TYPE_CHECKING:
     from declab.analysis.verdict import defensible_ks
     from declab.data.loading import load_dataset

@@ -47,14 +47,14 @@ def fit(arguments: Namespace) -> int:
 def predict(arguments: Namespace) -> int:
     _check_output(arguments)
     _check_device()
-    checkpoint, settings, preparation, names = open_model(arguments.run)
-    dataset = load_dataset(arguments.data, like=preparation)
+    model = open_model(arguments.run)
+    dataset = load_dataset(arguments.data, like=model.preparation)
     _report(dataset)
     from declab.engine.predictor import Predictor
     from declab.nn.hardware import pick_device
 
-    _, q = Predictor(checkpoint, settings, dataset.x.shape[1:], pick_device("auto")).assign(dataset.x)
-    return _write(arguments.out, as_csv(assignment_table(dataset, q, names)))
+    _, q = Predictor(model.checkpoint, model.settings, model.recipe, pick_device("auto")).assign(dataset.x)
+    return _write(arguments.out, as_csv(assignment_table(dataset, q, model.names)))
 
 
 def sweep(arguments: Namespace) -> int:

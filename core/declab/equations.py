@@ -1,7 +1,14 @@
-"""The formulas, one pure function each. Q is the model's assignment and P its target, both (n, K)."""
+"""The formulas, one pure function each. Q is the model's assignment and P its target, both (n, K).
 
-import torch
-from torch import Tensor
+They take and return torch tensors, yet importing them does not import torch, which the server does without.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 def squared_distances(z: Tensor, centroids: Tensor) -> Tensor:
@@ -11,7 +18,7 @@ def squared_distances(z: Tensor, centroids: Tensor) -> Tensor:
 
 def log_kernel(squared_distance: Tensor, alpha: float) -> Tensor:
     """log (1 + d²/α)^(−(α+1)/2). The power itself underflows when α is large."""
-    return -(alpha + 1) / 2 * torch.log1p(squared_distance / alpha)
+    return -(alpha + 1) / 2 * (squared_distance / alpha).log1p()
 
 
 def log_soft_assignment(z: Tensor, centroids: Tensor, alpha: float = 1.0) -> Tensor:
@@ -30,7 +37,9 @@ def log_softmax_assignment(z: Tensor, theta: Tensor) -> Tensor:
 
 def cluster_frequencies(q: Tensor) -> Tensor:
     """f_j = Σ_i q_ij, kept above zero so that an empty cluster can be divided by."""
-    return q.sum(dim=0).clamp_min(torch.finfo(q.dtype).tiny ** 0.5)
+    from torch import finfo
+
+    return q.sum(dim=0).clamp_min(finfo(q.dtype).tiny ** 0.5)
 
 
 def sharpened_target(q: Tensor, prior: Tensor | None = None) -> Tensor:
@@ -44,12 +53,18 @@ def balanced_target(q: Tensor, prior: Tensor | None = None) -> Tensor:
 
 
 def kl_divergence_from_log(p: Tensor, log_q: Tensor) -> Tensor:
-    return (torch.xlogy(p, p) - torch.where(p > 0, p * log_q, 0.0)).sum(dim=1).mean()
+    return (p.xlogy(p) - (p * log_q).where(p > 0, 0.0)).sum(dim=1).mean()
 
 
 def kl_divergence(p: Tensor, q: Tensor) -> Tensor:
     """KL(P‖Q) = mean_i Σ_j p_ij log(p_ij / q_ij)"""
-    return kl_divergence_from_log(p, torch.where(p > 0, q, 1.0).log())
+    return kl_divergence_from_log(p, q.where(p > 0, 1.0).log())
+
+
+def mean_squared_error(restored: Tensor, original: Tensor) -> Tensor:
+    from torch.nn.functional import mse_loss
+
+    return mse_loss(restored.float(), original.float())
 
 
 def _crowding(q: Tensor, prior: Tensor | None) -> Tensor:

@@ -18,12 +18,13 @@ from declab.data.dataset import Dataset
 from declab.data.preparation import Preparation
 from declab.data.sheets import frame_table
 from declab.data.tables import table_dataset
-from declab.engine.cookbook import recipe_for
 from declab.engine.observing import take_detail
 from declab.engine.predictor import Predictor
 from declab.engine.trainer import Trainer
 from declab.errors import InputError
-from declab.methods.base import Method
+from declab.methods.dcec import Dcec
+from declab.methods.dec import Dec
+from declab.methods.depict import Depict
 from declab.nn.cores import requested_device
 from declab.nn.hardware import pick_device
 from declab.runs.record import STOP_MESSAGES
@@ -33,7 +34,9 @@ from declab.spec.snapshots import Array
 
 
 @dataclass(repr=False, eq=False)
-class _DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """The settings that all methods have. A subclass names its method, and adds a field for each of its own."""
+
     method: ClassVar[str]
     n_clusters: int = DEFAULTS["n_clusters"]
     _: KW_ONLY
@@ -72,7 +75,8 @@ class _DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         self.labels_, self.cluster_centers_ = detail.labels, detail.centroids
         self.stop_reason_, self.n_iter_, self.notes_ = trainer.stop_reason, trainer.step_count, dataset.notes
         self.preparation_, self._n_features_out = dataset.preparation, detail.z.shape[1]
-        self._keep_model(trainer.model, replace(settings, stored_recipe=trainer.recipe))
+        kept = {name: array for name, array in trainer.checkpoint().arrays.items() if not name.startswith("optimiser.")}
+        self._predictor = Predictor(Checkpoint(kept, position={}), settings, trainer.recipe)
         self.n_features_in_ = int(np.prod(X.shape[1:] if hasattr(X, "shape") else np.asarray(X).shape[1:]))
         if _has_names(X):
             self.feature_names_in_ = np.asarray(X.columns, dtype=object)
@@ -97,22 +101,10 @@ class _DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
         return tags
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if predictor := self.__dict__.pop("_predictor", None):  # release 0.1 pickled the network itself
-            recipe = recipe_for((len(self.labels_), *self.preparation_.sample_shape), predictor.settings)
-            recipe = replace(recipe, architecture=predictor.model.autoencoder.architecture)
-            self._keep_model(predictor.model, replace(predictor.settings, stored_recipe=recipe))
-
-    def _keep_model(self, model: Method, settings: Settings) -> None:
-        """As arrays and their recipe, so that a pickle opens without the GPU and after the recipes change."""
-        weights = {f"model.{name}": value.float().cpu().numpy() for name, value in model.state_dict().items()}
-        self._checkpoint, self._settings = Checkpoint({**weights, "labels": self.labels_}, position={}), settings
-
     def _assign(self, X: Any) -> tuple[Array, Array]:
         check_is_fitted(self)
         x = self._dataset(X, self.preparation_).x
-        return Predictor(self._checkpoint, self._settings, x.shape[1:], self._device_here()).assign(x)
+        return replace(self._predictor, device=self._device_here()).assign(x)
 
     def _device_here(self) -> str:
         """`device` may name the GPU of the machine that fitted the model."""
@@ -137,28 +129,28 @@ class _DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class DEC(_DeepClustering):
+class DEC(DeepClustering):
     """Deep Embedded Clustering: a dense encoder and centroids, trained on KL(P‖Q) alone."""
 
-    method = "dec"
+    method = Dec.name
     alpha: float = DEFAULTS["alpha"]
     frozen: bool = DEFAULTS["frozen"]
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class DCEC(_DeepClustering):
+class DCEC(DeepClustering):
     """Deep Convolutional Embedded Clustering: DEC with convolutions, and the decoder kept."""
 
-    method = "dcec"
+    method = Dcec.name
     alpha: float = DEFAULTS["alpha"]
     gamma: float | None = DEFAULTS["gamma"]
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class DEPICT(_DeepClustering):
+class DEPICT(DeepClustering):
     """Deep Embedded Regularized Clustering: a softmax head. `cluster_centers_` are the Q-weighted means of z."""
 
-    method = "depict"
+    method = Depict.name
     target: str | None = DEFAULTS["target"]
     prior: Sequence[float] | None = DEFAULTS["prior"]
 

@@ -19,7 +19,7 @@ def verdict(subject: Subject) -> None:
         "to a minute."
     )
     step = subject.frame.step
-    task, evidence = run.tasks.get("verdict", step), run.notes.verdicts.get(step)
+    task, evidence = run.tasks.get("verdict", step), run.state.notes.verdicts.get(step)
     if evidence:
         _show_evidence(evidence)
         return
@@ -44,7 +44,7 @@ def which_k(subject: Subject) -> None:
             work = space.backend.work(jobs.scan_k, run.dataset, z, wanted, run.settings.seed)
             run.investigate("scan", work, lambda notes, rows: replace(notes, scan=tuple(rows)))
     show_task(run.tasks.get("scan"), "scan")
-    if not (scan := run.notes.scan):
+    if not (scan := run.state.notes.scan):
         return
     ks = defensible_ks(scan)
     (st.success if ks else st.warning)(advice(ks))

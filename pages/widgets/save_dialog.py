@@ -14,7 +14,7 @@ from declab.runs.storage import save_run, zipped
 from pages.widgets.session import is_local, literal, remembered, showing_errors
 
 
-@st.dialog("Save and share", width="medium")
+@st.dialog("Save and share", width="medium", on_dismiss="rerun")  # or it would reopen on the last run
 def save_dialog(space: Workspace, run: LiveRun) -> None:
     if run.frame is None:
         st.info("The run has not started yet.")
@@ -55,7 +55,7 @@ def save_dialog(space: Workspace, run: LiveRun) -> None:
         "**Link.** The address bar holds the settings, the seed and any built-in data. Whoever opens it gets a "
         "run of their own."
     )
-    if run.first_settings.stored_recipe:
+    if not run.has_current_recipe:
         st.info("This run was made with another release's recipe, so neither a link nor Python can repeat it.")
         return
     st.markdown("**Python** that repeats this run, with its changes:")

@@ -43,7 +43,7 @@ class Subject:
         return next(frame.labels for frame in self.run.history.frames if frame.labels is not None)
 
     def title(self, cluster: int) -> str:
-        return cluster_title(cluster, self.run.notes.names)
+        return cluster_title(cluster, self.run.state.notes.names)
 
     def categorical_columns(self) -> list[str]:
         dataset = self.dataset
@@ -75,7 +75,7 @@ def inspected(space: Workspace, run: LiveRun) -> Subject | None:
         if frame is None or frame.q is None or frame.stop_reason == "divergence":
             return None
         detail = remembered("detail", (run.id, frame.step, frame.n_changes), lambda: run.ask(jobs.detail, frame))
-    lassoed = run.focus.samples
+    lassoed = run.state.focus.samples
     chosen = remembered("lasso", (run.id, frame.step, lassoed.tobytes()), lambda: with_undrawn(lassoed, detail.z))
     return Subject(space, run, frame, detail, chosen if len(chosen) else np.arange(len(run.dataset)))
 
@@ -85,7 +85,7 @@ def selection_controls(subject: Subject) -> Subject:
     detail, keep = subject.detail, np.zeros(len(subject.dataset), dtype=bool)
     keep[subject.chosen] = True
     st.caption(f"{'Stopped' if subject.frame.stop_reason else 'Paused'} at step {subject.frame.step:,}")
-    if clusters := list(subject.run.focus.clusters):
+    if clusters := list(subject.run.state.focus.clusters):
         keep &= np.isin(detail.labels, clusters)
     low, high = st.slider("Confidence", 0.0, 1.0, (0.0, 1.0))
     confidence = detail.q.max(axis=1).clip(0, 1)
@@ -100,7 +100,7 @@ def selection_controls(subject: Subject) -> Subject:
             "Values", range(len(names)), format_func=lambda code: names[code], placeholder="all"
         ):
             keep &= np.isin(codes, values)
-    if len(lassoed := subject.run.focus.samples):
+    if len(lassoed := subject.run.state.focus.samples):
         st.button("Clear the map's selection", on_click=partial(subject.run.focus_on, samples=lassoed[:0]))
     st.markdown(f"**{keep.sum():,}** of {len(keep):,} samples")
     return replace(subject, chosen=np.flatnonzero(keep))

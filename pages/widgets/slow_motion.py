@@ -10,6 +10,7 @@ from declab.figures.thumbnails import picture
 from declab.lessons.walkthrough import scenes
 from declab.live.run import LiveRun
 from declab.live.titles import title_in
+from declab.methods import method_of
 from declab.serving.run_boards import SlowMotionBoard
 from declab.spec.snapshots import StepTrace
 from declab.workers import jobs
@@ -82,7 +83,7 @@ def _scene_choice(names: list[str]) -> int:
 
 
 def _sample_choice(run: LiveRun) -> int | None:
-    picked = str(run.dataset.ids[run.focus.samples[0]]) if len(run.focus.samples) else ""
+    picked = str(run.dataset.ids[run.state.focus.samples[0]]) if len(run.state.focus.samples) else ""
     hint = "Type an id, or click a sample on the Train page's map first."
     wanted = st.sidebar.text_input("Sample id", picked, placeholder="an ambiguous one", help=hint).strip()
     found = np.flatnonzero(run.dataset.ids == wanted)
@@ -95,7 +96,7 @@ def _faces(trace: StepTrace, dataset: Dataset) -> str:
     if not dataset.is_images:
         return f"<p>Row <b>{plain(dataset.ids[trace.sample])}</b></p>"
     views = {"clean": dataset.x[trace.sample], "corrupted": trace.corrupted}
-    views |= {} if trace.settings.method == "dec" else {"restored": trace.reconstruction}
+    views |= {"restored": trace.reconstruction} if method_of(trace.settings).keeps_decoder else {}
     figures = (
         f'<figure><img alt="{name}" src="{picture(image)}"><figcaption>{name}</figcaption></figure>'
         for name, image in views.items()

@@ -14,7 +14,7 @@ def test_the_graph_follows_shapes_that_kmeans_cuts_across():
 
 def test_very_unequal_groups_stay_whole_and_are_numbered_by_size():
     z, y = make_blobs([60, 1500, 200], 6, random_state=0)
-    start = find_start(z, np.zeros((len(z), 1, 2, 2)), Settings(n_clusters=3), "graph")
+    start = find_start(z, np.zeros((len(z), 1, 2, 2)), Settings(n_clusters=3))
     assert np.bincount(start.labels).tolist() == [1500, 200, 60]
     assert scores(y, start.labels)["acc"] == 1
 
@@ -27,4 +27,4 @@ def test_a_prior_chooses_between_possible_cuts():
 
 def test_a_table_keeps_kmeans_unless_the_graph_is_far_better():
     x, _ = make_blobs(500, 5, centers=4, cluster_std=5, random_state=1)
-    assert scores(kmeans(x, 4, 0), find_start(x, x, Settings(n_clusters=4), "graph").labels)["acc"] == 1
+    assert scores(kmeans(x, 4, 0), find_start(x, x, Settings(n_clusters=4)).labels)["acc"] == 1

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 import torch
 
-from declab import Change, InputError, Settings, Trainer, fit
+from declab import Change, InputError, Settings, Trainer, fit, load_dataset
 from declab.engine.observing import take_detail, take_snapshot
 from declab.engine.tracing import trace_step
 from declab.equations import kl_divergence, sharpened_target, soft_assignment
+from declab.methods import METHODS
 from declab.nn.randomness import batch_indices
 from declab.runs.record import stop_message
-from declab.spec.settings import METHODS, SPECS
+from declab.spec.settings import SPECS
 
 BRIEF = Settings(n_clusters=4, schedule=0.02, tol=0, refresh_interval=5, max_steps=16, learning_rate=3e-4)
 
@@ -38,10 +39,12 @@ def same(a, b):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_each_method_learns_digits(digits, method):
-    metrics = fit(digits, Settings(method=method, n_clusters=4, schedule=0.25)).metrics()
-    assert metrics["acc"] > 0.85
-    assert metrics["stop_reason"] in ("tol", "step limit")
+def test_the_clustering_phase_improves_on_a_kmeans_start(method):
+    data = load_dataset("mnist-test", size=2000)
+    run = fit(data, Settings(method=method, pretraining="bundled", start="kmeans", max_steps=500, tol=0))
+    at_start, after_warm_up, *_, at_end = run.outcome.history.curve("acc")[1]
+    assert at_end > at_start + 0.03
+    assert at_end > after_warm_up + 0.01
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -127,7 +130,7 @@ def test_p_comes_from_all_clean_data_and_is_held_between_refreshes(digits):
 @pytest.mark.parametrize("method", METHODS)
 def test_the_clustering_curve_is_kl(blobs, method):
     trainer = at_clustering(blobs.x, replace(BRIEF, method=method, noise=0))
-    batch = trainer.next_batch()
+    batch = trainer.next_samples()
     expected = kl_divergence(trainer.p[batch], trainer.model.q(trainer.z(batch), trainer.settings))
     assert trainer.step().losses["KL"] == pytest.approx(expected.item(), rel=0.02)
 

@@ -9,9 +9,9 @@ from declab.engine.tracing import trace_step
 from declab.lessons.experiment import Experiment
 from declab.lessons.files import lesson_files, read_lesson
 from declab.lessons.walkthrough import scenes
+from declab.methods import METHODS
 from declab.serving.feed import Feed
 from declab.serving.lesson_board import LessonBoard
-from declab.spec.settings import METHODS
 
 OWN = """+++
 title = "Blobs"

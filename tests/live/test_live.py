@@ -1,5 +1,6 @@
 import gc
 import shutil
+import threading
 import time
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from declab.live import workspace as workspaces
 from declab.live.comparison import PageSweep, differing_settings, race, score_table
 from declab.live.sharing import follow_link, link_of, python_for
 from declab.spec import history as histories
+from declab.workers import jobs
 
 SETTINGS = Settings(n_clusters=3, schedule=0.25, tol=0, max_steps=120)
 
@@ -94,7 +96,7 @@ def test_a_saved_run_goes_on_in_another_process(space, blobs, unwatched, tmp_pat
 def test_a_killed_worker_costs_nothing(space, blobs):
     settings = replace(SETTINGS, max_steps=1500)
     run = space.start(blobs, settings)
-    run.steps_per_frame = 1000
+    run.set_pace(1000)
     run.play()
     wait_for(lambda: run.step > 100 and any(run in worker.line for worker in space.backend.pool.workers))
     for worker in space.backend.pool.workers:
@@ -149,7 +151,7 @@ def test_training_pauses_when_the_visitor_leaves(space, blobs, monkeypatch):
     run.play()
     wait_for(lambda: run.step > 30)
     space.presence.note(-1)
-    wait_for(lambda: run.settled)
+    wait_for(lambda: run.state.settled)
     assert not run.playing
 
 
@@ -163,7 +165,7 @@ def test_more_runs_than_cores_all_advance(space, blobs):
 
 def test_forgotten_runs_free_their_memory_and_files(space, blobs):
     space.start(blobs, SETTINGS)
-    paths = [waypoint.path for waypoint in play(space.run).waypoints]
+    paths = [waypoint.path for waypoint in play(space.run).state.past.waypoints]
     for _ in range(workspaces.MOST_RUNS + 1):
         space.reset(space.run)
         play(space.run, 3)
@@ -175,7 +177,7 @@ def test_forgotten_runs_free_their_memory_and_files(space, blobs):
 
 def test_lost_checkpoint_files_only_make_rewinding_slower(space, blobs, unwatched):
     run = play(space.start(blobs, SETTINGS))
-    for waypoint in run.waypoints:
+    for waypoint in run.state.past.waypoints:
         shutil.move(waypoint.path, waypoint.path.with_suffix(".gone"))
     run.scrub(run.history.frames[-3].step)
     assert np.array_equal(play(space.steerable(space.run)).record().outcome.q, unwatched)
@@ -270,3 +272,40 @@ def test_a_rewound_run_is_recorded_up_to_its_frame(space, blobs):
     record = run.record(frame)
     assert (record.outcome.checkpoint.step, record.changes) == (frame.step, ())
     assert np.array_equal(record.outcome.q, fit(blobs, SETTINGS, until=frame.step).outcome.q)
+
+
+def test_a_change_that_the_worker_refuses_is_not_recorded(space, blobs, unwatched):
+    run = play(space.start(blobs, SETTINGS), 200)
+    run.change("centroid", (0, 1.0, 2.0))  # the codes have ten dimensions
+    run.wait()
+    assert (bool(run.error), run.changes) == (True, ())
+    assert np.array_equal(play(run).record().outcome.q, unwatched)
+
+
+def test_writing_one_visitors_data_holds_up_nobody(space, blobs, monkeypatch):
+    other, slow = play(space.start(blobs, SETTINGS), 10), blobs.cut(size=100)
+    writing, may_finish, save = threading.Event(), threading.Event(), np.save
+
+    def slow_save(path, array):
+        writing.set()
+        assert may_finish.wait(60)
+        save(path, array)
+
+    monkeypatch.setattr(np, "save", slow_save)
+    run = space.start(slow, SETTINGS)
+    assert writing.wait(60)
+    run.change("alpha", 2.0)
+    run.pause()
+    assert play(other, 60).step == 60
+    may_finish.set()
+    assert play(run, 5).changes[0].value == 2
+
+
+def test_cancelled_work_stops_in_its_worker(space, blobs):
+    work = space.backend.work(jobs.train, blobs, replace(SETTINGS, max_steps=10**7), None, float("inf"))
+    task = space.tasks.launch("endless", work)
+    wait_for(lambda: task.progress.text == "clustering")
+    task.cancel()
+    wait_for(lambda: not task.running)
+    assert (task.error, task.result) == ("Cancelled.", None)
+    assert not any(worker.line or space.backend.pool.sharers(worker) for worker in space.backend.pool.workers)

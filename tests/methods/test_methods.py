@@ -4,10 +4,8 @@ import torch
 from torch import nn
 
 from declab import Settings, Trainer, fit, load_dataset
-from declab.engine.cookbook import recipe_for
-from declab.methods import build_model
+from declab.methods import METHODS, recipe_for
 from declab.paths import ASSETS
-from declab.spec.settings import METHODS
 
 
 def moved_while_clustering(x, **values):
@@ -51,7 +49,7 @@ def test_dec_pretrains_one_layer_at_a_time(digits):
 
 
 def test_dcec_has_strided_convolutions_both_ways():
-    network = build_model((100, 1, 28, 28), Settings(recipe="paper")).autoencoder
+    network = Trainer(np.zeros((100, 1, 28, 28), np.float32), Settings(recipe="paper")).model.autoencoder
     assert network.shapes == [(1, 28, 28), (32, 14, 14), (64, 7, 7), (128, 3, 3), (10,)]
     assert all(isinstance(layer, nn.ConvTranspose2d) and layer.stride == (2, 2) for layer in network.up[:3])
 
@@ -63,7 +61,7 @@ def test_the_paper_recipe_has_the_published_schedule_and_scales():
     assert [stage.steps for stage in full.stages[:5]] == [50_000] * 4 + [100_000]
     assert [full.stages[0].rate_at(step) for step in (19_999, 20_000, 40_000)] == pytest.approx([0.1, 0.01, 0.001])
     assert short.stages[4].steps == 10_000
-    assert (full.start, full.augment, full.optimiser) == ("kmeans", False, "sgd")
+    assert (full.defaults.start, full.augment, full.optimiser) == ("kmeans", False, "sgd")
 
 
 @pytest.mark.parametrize("recipe", ["fast", "paper"])

@@ -152,7 +152,7 @@ def test_a_link_gives_another_visitor_their_own_run(page, visit):
 def test_controls_say_why_they_are_off_and_paper_shows_its_cost(visit):
     page = visit("?data=digits&size=200&method=depict&recipe=paper&alpha=<b>&seed=-1")
     wait_for(page, "Part of the link was ignored")
-    wait_for(page, "softmax head has no α")
+    wait_for(page, "Only for DEC and DCEC")
     expect(page.get_by_role("slider", name="α")).to_be_disabled()
     wait_for(page, "The paper recipe will take up to")
 

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 
 from declab import InputError, Settings, Trainer, open_run, save_run
 from declab.analysis.verdict import Evidence, KEvidence
-from declab.engine import cookbook
 from declab.engine.predictor import Predictor
+from declab.methods import is_current, recipe_for
 from declab.runs import storage
 from declab.runs.export import as_csv, assignment_table
-from declab.spec.recipes import Architecture
+from declab.spec.recipes import Recipe
 
 VERSION_1 = Path(__file__).with_name("version-1.zip")
 
@@ -54,35 +54,41 @@ def test_a_verdict_and_a_scan_are_saved(record, tmp_path):
 def test_a_version_1_run_opens_predicts_and_trains_on():
     run = open_run(VERSION_1)
     assert (run.names, [change.name for change in run.changes]) == ({0: "first"}, ["alpha"])
-    q = Predictor(run.outcome.checkpoint, run.settings, run.dataset.x.shape[1:]).assign(run.dataset.x)[1]
+    q = Predictor(run.outcome.checkpoint, run.settings, run.outcome.recipe).assign(run.dataset.x)[1]
     np.testing.assert_allclose(q, run.outcome.q, atol=1e-4)
-    trainer = Trainer(run.dataset.x, run.settings)
+    trainer = Trainer(run.dataset.x, run.settings, recipe=run.outcome.recipe)
     trainer.restore(run.outcome.checkpoint)
     assert "KL" in trainer.step().losses
 
 
-def test_a_run_keeps_its_recipe_when_the_cookbook_changes(record, tmp_path, monkeypatch, space):
+def test_a_run_keeps_its_recipe_when_the_methods_change(record, tmp_path, other_recipe, space):
     save_run(record, tmp_path / "run")
-    today = cookbook._fast
-    other = Architecture((), (8,), 3)
-    monkeypatch.setattr(cookbook, "_fast", lambda *given: replace(today(*given), architecture=other, noise=0.5))
-    checkpoint, chosen, _, _ = storage.open_model(tmp_path / "run")
-    q = Predictor(checkpoint, chosen, record.dataset.x.shape[1:]).assign(record.dataset.x)[1]
+    other_recipe()
+    model = storage.open_model(tmp_path / "run")
+    q = Predictor(model.checkpoint, model.settings, model.recipe).assign(record.dataset.x)[1]
     np.testing.assert_array_equal(q, record.outcome.q)
     save_run(open_run(tmp_path / "run"), tmp_path / "again")
     again = open_run(tmp_path / "again")
-    trainer = Trainer(again.dataset.x, again.settings)
+    trainer = Trainer(again.dataset.x, again.settings, recipe=again.outcome.recipe)
     trainer.restore(again.outcome.pretrained)
     list(trainer.run())
     np.testing.assert_equal(trainer.checkpoint().arrays, record.outcome.checkpoint.arrays)
-    assert space.open(again).settings.with_values({"alpha": 2}).stored_recipe
+    assert not space.open(again).has_current_recipe
     space.change(space.run, {"n_clusters": 3})
-    assert (space.run.step, space.run.settings.stored_recipe) == (0, None)
+    assert (space.run.step, space.run.has_current_recipe) == (0, True)
+
+
+def test_a_recipe_stored_with_the_runs_own_values_is_still_the_current_one(digits):
+    settings = Settings(noise=0.3, max_steps=7)
+    stored = recipe_for(digits.x.shape, settings).as_json() | {"noise": 0.3}
+    stored["stages"][-1]["steps"] = 7
+    assert is_current(Recipe.from_json(stored), digits.x.shape, settings)
+    assert not is_current(Recipe.from_json(stored), digits.x.shape, Settings(max_steps=7))
 
 
 def test_a_run_never_goes_on_from_other_bundled_weights_than_its_own(digits):
     settings = Settings(pretraining="bundled")
-    trainer = Trainer(digits.x, replace(settings, stored_recipe=cookbook.recipe_for(digits.x.shape, settings)))
+    trainer = Trainer(digits.x, settings, recipe=replace(recipe_for(digits.x.shape, settings), bend=0.1))
     with pytest.raises(InputError, match="another release's bundled weights"):
         trainer.step()
 

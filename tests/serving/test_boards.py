@@ -104,7 +104,7 @@ def test_scrubbing_changes_nothing_and_a_drag_makes_one_branch(space, blobs):
 
 @pytest.mark.parametrize(
     ("name", "value", "notice"),
-    [("n_clusters", "500", "from 1 to 100"), ("n_clusters", "", "whole number"), ("frozen", True, "belongs to DEC")],
+    [("n_clusters", "500", "from 1 to 100"), ("n_clusters", "", "whole number"), ("frozen", True, "Only for DEC.")],
 )
 def test_a_refused_gesture_is_explained_and_answered(space, trained, name, value, notice):
     screen = Screen(TrainBoard(space))

@@ -69,11 +69,10 @@ def scan_k(x: Array, z: Array, ks: range, seed: int) -> Work[list[KEvidence]]:
     for done, k in enumerate(ks):
         yield Progress(done / len(ks), f"K = {k}")
         settings = Settings(n_clusters=k, seed=seed)
-        labels = find_start(z, source, settings, "graph").labels
+        labels = find_start(z, source, settings).labels
         parts = [generator.permutation(len(x))[: max(k, int(0.8 * len(x)))] for _ in range(2)]
         again = [
-            adjusted_rand_score(labels[part], find_start(z[part], source[part], settings, "graph").labels)
-            for part in parts
+            adjusted_rand_score(labels[part], find_start(z[part], source[part], settings).labels) for part in parts
         ]
         null_labels = graph_clusters(null, k, seed)
         crossings = _crossing(graph, labels, k), _crossing(null_graph, null_labels, k)

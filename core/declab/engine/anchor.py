@@ -4,6 +4,7 @@ Where clusters overlap, a network that learns from its own guesses lets whole re
 another. Moving borders is the method's job; losing samples from deep inside the start's clusters is the sign of drift.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from torch import Tensor
 from declab.engine.neighbours import neighbour_index
 from declab.engine.start import searched_samples
 from declab.memo import memoised
+from declab.methods.base import Loss
 
 _NEIGHBOURS = 10
 _MOST_STRAYS = 0.02  # of the firm samples; sound runs on 10,000 digits lose about 0.6%
@@ -29,8 +31,21 @@ def firm_samples(z: NDArray[Any], labels: NDArray[Any], seed: int) -> NDArray[np
     return np.asarray((labels[known][nearest] == labels[:, None]).all(axis=1))
 
 
-def is_drifting(labels: Tensor, start_labels: Tensor, firm: Tensor) -> bool:
-    return bool(((labels != start_labels) & firm).sum() > _MOST_STRAYS * firm.sum())
+@dataclass
+class Anchor:
+    firm: Tensor | None = None  # which samples lay deep inside the start's clusters; None if the run has no anchor
+    anchored: Tensor | None = None  # the same, from the first sign of drift on
+
+    def watch(self, labels: Tensor, start_labels: Tensor) -> None:
+        if self.firm is not None and ((labels != start_labels) & self.firm).sum() > _MOST_STRAYS * self.firm.sum():
+            self.anchored = self.firm
+
+    def added_to(self, loss: Loss, samples: Tensor, start_labels: Tensor | None) -> Loss:
+        """A method's loss with the anchor's term, if the run has drifted. It is weighted like KL."""
+        if self.anchored is None or loss.log_q is None or start_labels is None:
+            return loss
+        term = anchor_loss(loss.log_q, start_labels[samples], self.anchored[samples])
+        return Loss({**loss.terms, "anchor": term}, {**loss.weights, "anchor": loss.weights.get("KL", 1.0)})
 
 
 def anchor_loss(log_q: Tensor, start_labels: Tensor, firm: Tensor) -> Tensor:

@@ -25,7 +25,7 @@ def take_snapshot(trainer: Trainer) -> Snapshot:
     if trainer.p is not None and trainer.labels is not None:
         q = model.q(z, settings).nan_to_num(1 / settings.n_clusters)
         # The warm-up trains on hard labels; show the P that will take over from them.
-        p = trainer.p[watched] if trainer.stage.task == "clustering" else model.target(q, settings)
+        p = trainer.p[watched] if trainer.stage.task == "clustering" else trainer.target(q)
         centroids = model.centroids(z, q).nan_to_num(0, 0, 0)
         arrays = {"q": _array(q), "p": _array(p.half()), "centroids": _array(centroids)}
         pulls = pulls_on(trainer, z, p)[0].nan_to_num(0, 0, 0)
@@ -51,15 +51,15 @@ def take_detail(trainer: Trainer) -> Detail:
     """In full precision, so that it agrees with `predict`. The trainer must be past its start."""
     assert trainer.p is not None and trainer.pretrained_z is not None
     model = trainer.model
-    predictor = Predictor(trainer.checkpoint(), trainer.first_settings, tuple(trainer.inputs.shape[1:]), trainer.device)
+    predictor = Predictor(trainer.checkpoint(), trainer.first_settings, trainer.recipe, trainer.device)
     z, q = predictor.assign(trainer.inputs)
     z_here, q_here = (torch.from_numpy(array).float().to(trainer.device) for array in (z, q))
     centroids = codes = model.centroids(z_here, q_here)
-    if not model.keeps_decoder:  # a dropped decoder knows only the codes of the pretraining
+    if not trainer.method.keeps_decoder:  # a dropped decoder knows only the codes of the pretraining
         members = F.one_hot(q_here.argmax(dim=1), q.shape[1]).float()
         codes = members.T @ trainer.pretrained_z / members.sum(dim=0).clamp_min(1)[:, None]
     decoded = model.unscaled(model.autoencoder.decode(codes)[0])
-    p = trainer.p if trainer.stage.task == "clustering" else model.target(q_here, trainer.settings)
+    p = trainer.p if trainer.stage.task == "clustering" else trainer.target(q_here)
     return Detail(z, q, _array(p), _array(centroids), _array(decoded))
 
 
@@ -76,8 +76,8 @@ def _pathway(trainer: Trainer, watched: Tensor) -> Array:
     model, stage = trainer.model, trainer.stage
     network = model.autoencoder
     indices = watched[:: max(1, len(watched) // _PATHWAY_SAMPLES)][:_PATHWAY_SAMPLES]
-    clean, x, corrupt = trainer.trained_pathway(indices)
-    corrupted = corrupt(x)
+    batch = trainer.batch(indices)
+    clean, corrupted = batch.x, batch.dropout(batch.augmented)
     depth = stage.level + 1 if stage.task == "layer" else network.depth  # the layers above are still untrained
     restored = network.encode(corrupted)[depth]
     for level in reversed(range(depth)):

@@ -1,31 +1,34 @@
 """A trained model applied to samples, in full precision."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor
 
-from declab.methods import build_model
+from declab.engine.model import Model
 from declab.nn.hardware import steady_arithmetic
 from declab.spec.checkpoints import Checkpoint
+from declab.spec.recipes import Recipe
 from declab.spec.settings import Settings
 from declab.spec.snapshots import Array
 
 
+@dataclass(frozen=True)
 class Predictor:
-    def __init__(
-        self,
-        checkpoint: Checkpoint,
-        settings: Settings,
-        input_shape: tuple[int, ...],
-        device: torch.device | str = "cpu",
-    ) -> None:
-        self.settings = settings.after(checkpoint.changes)
-        self.model = build_model((len(checkpoint.arrays["labels"]), *input_shape), self.settings)
-        self.model.load_weights(checkpoint)
-        # Tables are cheap enough for doubles, which make a row's result independent of the rows around it.
-        self.model = self.model.double() if len(input_shape) == 1 else self.model.to(device)
+    """It holds arrays, not a network, so that its pickle opens without a GPU and after the recipes change."""
+
+    checkpoint: Checkpoint
+    settings: Settings
+    recipe: Recipe
+    device: torch.device | str = "cpu"
 
     def assign(self, x: Array | Tensor) -> tuple[Array, Array]:
         """z and Q of prepared samples."""
+        settings = self.recipe.resolve(self.settings.after(self.checkpoint.changes))
+        model = Model(tuple(x.shape[1:]), self.recipe.architecture, settings)
+        model.load_weights(self.checkpoint)
+        # Tables are cheap enough for doubles, which make a row's result independent of the rows around it.
+        model = model.double() if x.ndim == 2 else model.to(self.device)
         with steady_arithmetic():
-            z = self.model.codes(torch.as_tensor(x).to(self.model.head.device))
-            return z.cpu().numpy(), self.model.q(z, self.settings).cpu().numpy()
+            z = model.codes(torch.as_tensor(x).to(model.head.device))
+            return z.cpu().numpy(), model.q(z, settings).cpu().numpy()

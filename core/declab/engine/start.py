@@ -29,10 +29,10 @@ class Start:
     kmeans_labels: Labels  # the autoencoder + k-means baseline
 
 
-def find_start(z: NDArray[Any], x: NDArray[Any], settings: Settings, kind: str) -> Start:
+def find_start(z: NDArray[Any], x: NDArray[Any], settings: Settings) -> Start:
     """Clusters are numbered from the largest to the smallest."""
     prior = None if settings.why_not("prior") else settings.prior
-    return _start(z, x if x.ndim == 2 else None, settings.n_clusters, settings.seed, prior, kind)
+    return _start(z, x if x.ndim == 2 else None, settings.n_clusters, settings.seed, prior, settings.start or "graph")
 
 
 @memoised
@@ -63,7 +63,7 @@ def graph_clusters(
     """Finds many small communities in the neighbour graph and merges them into k, several times over.
 
     The candidate of highest modularity wins, which favours even sizes (or the prior's), unless another cuts the
-    graph far more cleanly. An incumbent gives way only to a far cleaner cut.
+    graph far more cleanly. If `incumbent` labels are given, they are kept unless the winner's cut is far cleaner.
     """
     if not 1 < k < len(points):
         return kmeans(points, k, seed, restarts=1)

@@ -15,8 +15,8 @@ class _TrainerWithSample(Trainer):
 
     sample: int | None = None
 
-    def next_batch(self) -> Tensor:
-        batch = super().next_batch().clone()
+    def next_samples(self) -> Tensor:
+        batch = super().next_samples().clone()
         if self.sample is not None:
             batch[0] = self.sample
         return batch
@@ -24,7 +24,9 @@ class _TrainerWithSample(Trainer):
 
 def trace_step(original: Trainer, sample: int | None) -> StepTrace:
     """Refreshes P and takes one step, on a copy. With no sample given, follows a fairly ambiguous one."""
-    trainer = _TrainerWithSample(original.inputs.cpu().numpy(), original.first_settings, str(original.device))
+    trainer = _TrainerWithSample(
+        original.inputs.cpu().numpy(), original.first_settings, str(original.device), original.recipe
+    )
     trainer.restore(original.checkpoint())
     while trainer.stage.task != "clustering":
         trainer.step()
@@ -34,16 +36,15 @@ def trace_step(original: Trainer, sample: int | None) -> StepTrace:
     with torch.no_grad(), steady_arithmetic():
         z = trainer.z()
         q = model.q(z, settings)
-        trainer.p = p = model.target(q, settings)
+        trainer.p = p = trainer.target(q)
         trainer.sample = i = int(q.amax(dim=1).argsort()[len(q) // 100]) if sample is None else sample
-        batch = trainer.next_batch()
-        _, x, corrupt = trainer.trained_pathway(batch)
-        levels = model.autoencoder.encode(x, corrupt)
-        _, shown, corrupt = trainer.trained_pathway(batch)  # the same draws again
+        samples = trainer.next_samples()
+        batch, again = trainer.batch(samples), trainer.batch(samples)  # with the same random draws
+        levels = model.autoencoder.encode(batch.augmented, batch.dropout)
         centroids = model.centroids(z, q).clone()
         distances = squared_distances(z[i : i + 1], centroids)[0]
         before = {
-            "corrupted": model.unscaled(corrupt(shown))[0],
+            "corrupted": model.unscaled(again.dropout(again.augmented))[0],
             "reconstruction": model.unscaled(model.autoencoder.decode(levels[-1][:1])[0])[0],
             "z": model.codes(trainer.inputs[i : i + 1])[0],
             "z_corrupted": levels[-1][0],
@@ -62,10 +63,21 @@ def trace_step(original: Trainer, sample: int | None) -> StepTrace:
         }
         kl = float(kl_divergence(p[i : i + 1], q[i : i + 1]))
     step, rate = trainer.step_count, trainer.stage.rate_at(trainer.stage_step)
-    losses = trainer.step().losses
+    record = trainer.step()
     with torch.no_grad(), steady_arithmetic():
         z_after = model.codes(trainer.inputs[i : i + 1])
         moved = model.centroids(trainer.z(), model.q(trainer.z(), settings))
         after = {"z_after": z_after[0], "q_after": model.q(z_after, settings)[0], "centroids_after": moved}
     arrays = {name: tensor.cpu().numpy() for name, tensor in (before | after).items()}
-    return StepTrace(i, step, settings, tuple(model.autoencoder.shapes), len(batch), rate, kl, losses, **arrays)
+    return StepTrace(
+        i,
+        step,
+        settings,
+        tuple(model.autoencoder.shapes),
+        len(samples),
+        rate,
+        kl,
+        record.losses,
+        record.weights,
+        **arrays,
+    )

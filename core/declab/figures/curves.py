@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from declab.figures.style import GREY, LINES, Figure, axis, layout, note, plain
+from declab.figures.style import GREY, LINES, Figure, axis, colour, layout, note, plain
 from declab.spec.history import History
 from declab.spec.settings import SPECS, Change, as_text
 
@@ -24,11 +24,11 @@ _FLOOR = 1e-4  # where a change of zero is drawn on the log axis
 
 def training_curves(history: History, changes: Sequence[Change], tol: float, labelled: bool) -> Figure:
     columns = 3 if labelled else 2
-    drawn = {name: shade for name, shade in _LOSSES.items() if history.latest(name) is not None}
+    drawn = {name: _LOSSES.get(name) or colour(5 + index) for index, name in enumerate(history.loss_terms())}
     data = [_line(history, name, shade, 1) for name, shade in drawn.items()]
     data.append(_line(history, "changed", LINES[0], 2))
     key = "  ".join(
-        f"<span style='color:{shade}'>{name.replace('reconstruction', 'recon.').replace(' layers', '')}</span>"
+        f"<span style='color:{shade}'>{plain(name).replace('reconstruction', 'recon.').replace(' layers', '')}</span>"
         for name, shade in drawn.items()
     )
     titles = [
@@ -130,13 +130,13 @@ def _line(history: History, name: str, shade: str, column: int) -> dict[str, Any
     return {
         "type": "scatter",
         "mode": "lines+markers" if len(steps) < 4 else "lines",
-        "name": name,
+        "name": plain(name),
         "x": steps,
         "y": values.clip(_FLOOR) if name == "changed" else values,
         "line": {"color": shade, "width": 2.2},
         "xaxis": f"x{_suffix(column)}",
         "yaxis": f"y{_suffix(column)}",
-        "hovertemplate": f"{name} %{{y:.4~g}} at step %{{x:.0f}}<extra></extra>",
+        "hovertemplate": f"{plain(name)} %{{y:.4~g}} at step %{{x:.0f}}<extra></extra>",
     }
 
 

@@ -12,6 +12,8 @@ from declab.figures.galleries import cluster_cards, pathway_strip
 from declab.figures.latent import POINTS_WITHOUT_WEBGL, latent_map
 from declab.figures.plane import code_plane
 from declab.figures.style import Figure
+from declab.methods import method_of
+from declab.methods.base import Method
 from declab.spec.history import History
 from declab.spec.settings import Change, Settings
 from declab.spec.snapshots import Array, Snapshot, watched_samples
@@ -46,6 +48,10 @@ class View:
         return self.first_settings.after(self.changes)
 
     @property
+    def method(self) -> Method:
+        return method_of(self.first_settings)
+
+    @property
     def selected(self) -> Array:
         """The selection's positions among the watched samples."""
         return np.flatnonzero(np.isin(watched_samples(len(self.dataset)), self.selection))
@@ -64,7 +70,7 @@ def map_panel(view: View, controls: str = "", waiting: str = "") -> Panel:
     watched = len(view.frame.z)
     drawn = watched if view.webgl else len(range(0, watched, -(-watched // POINTS_WITHOUT_WEBGL)))
     remark = f"{drawn:,} of {len(view.dataset):,} samples" + ("" if view.webgl else " (no WebGL)")
-    if view.settings.method == "depict" and view.frame.q is not None:
+    if not view.method.has_centroids and view.frame.q is not None:
         remark += " · no centroids: Q-weighted means"
     figure = latent_map(
         view.history.frames, view.colouring, view.watched_classes, view.selected, view.names, view.webgl
@@ -74,7 +80,7 @@ def map_panel(view: View, controls: str = "", waiting: str = "") -> Panel:
 
 
 def plane_panel(view: View, controls: str = "", movable: bool = True) -> Panel:
-    classes, movable = view.watched_classes, movable and view.settings.method != "depict" and view.frame.q is not None
+    classes, movable = view.watched_classes, movable and view.method.has_centroids and view.frame.q is not None
     figure = code_plane(view.history.frames, classes[0] if classes and view.colouring == "label" else None, movable)
     remark = "contours: max Q · arrows: −∂KL/∂z" + (" · drag a centroid" if movable else "")
     return {"head": head("The code z", remark if view.frame.q is not None else "", controls), "figure": figure}
@@ -85,14 +91,14 @@ def assignment_panel(view: View, controls: str = "") -> Panel:
     if frame.q is None:
         return pathway_panel(view, controls)
     selected = view.selected
-    samples = telling_samples(view.history.frames, selected, kernel=view.settings.method != "depict")
+    samples = telling_samples(view.history.frames, selected, kernel=view.method.has_centroids)
     remark = f"{len(samples)} of {len(selected):,} selected" if len(selected) else "sure to ambiguous"
     remark += " · P takes over after the warm-up" if frame.phase == "initialisation" else " · P as of its last refresh"
     return {"head": head("Q → P", remark, controls), "figure": q_beside_p(frame, samples, view.dataset)}
 
 
 def pathway_panel(view: View, controls: str = "") -> Panel:
-    dropped = view.settings.method == "dec" and view.frame.phase != "pretraining" and view.frame.step > 1
+    dropped = not view.method.keeps_decoder and view.frame.phase != "pretraining" and view.frame.step > 1
     remark = "the dropped decoder lags behind" if dropped else "the trained pathway"
     remark += " · it restores the mean of all orientations" * view.settings.any_orientation
     return {"head": head("Noise", remark, controls), "html": pathway_strip(view.frame, view.dataset)}

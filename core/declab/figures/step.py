@@ -7,6 +7,7 @@ import numpy as np
 
 from declab.figures.style import GREY, LINES, Figure, badge, by_cluster, colour, hidden_axis, layout, note
 from declab.figures.thumbnails import data_uri
+from declab.methods import method_of
 from declab.spec.snapshots import Array, StepTrace
 
 
@@ -54,7 +55,7 @@ def step_plane(trace: StepTrace, arrows: str = "") -> Figure:
         x, y = (trace.z_corrupted - trace.z) @ basis
         annotations.append(badge(x, y, "z̃", GREY))
     annotations += [
-        badge(x, y, f"μ<sub>{j}</sub>" if trace.settings.method != "depict" else f"mean {j}", colour(j))
+        badge(x, y, f"μ<sub>{j}</sub>" if method_of(trace.settings).has_centroids else f"mean {j}", colour(j))
         for j, (x, y) in zip(pair, centroids, strict=True)
     ]
     annotations.append(badge(0, 0, "z", "#3a3f4a"))
@@ -67,19 +68,19 @@ def step_plane(trace: StepTrace, arrows: str = "") -> Figure:
 def network_diagram(trace: StepTrace, lit: Collection[str], backward: bool) -> str:
     """An SVG, as a data URI. Lit parts are blue on the way forward and orange on the way back."""
     sizes = ["×".join(map(str, shape)) if len(shape) > 1 else str(math.prod(shape)) for shape in trace.shapes]
-    depict, keeps_decoder = trace.settings.method == "depict", trace.settings.method != "dec"
+    softmax, keeps_decoder = not method_of(trace.settings).has_centroids, method_of(trace.settings).keeps_decoder
     layers = " → ".join(sizes[1:-1])
     boxes: dict[str, tuple[str, str, int, float, int]] = {  # name: (text, small print, left, row, width)
         "x": ("x", sizes[0], 0, 0, 80),
-        "encoder": ("clean encoder" if depict else "encoder", layers, 110, 0, 290),
+        "encoder": ("clean encoder" if softmax else "encoder", layers, 110, 0, 290),
         "z": ("z", sizes[-1], 430, 0, 60),
-        "head": ("softmax θ" if depict else "centroids μ", f"{len(trace.q)} clusters", 520, 0, 120),
+        "head": ("softmax θ" if softmax else "centroids μ", f"{len(trace.q)} clusters", 520, 0, 120),
         "Q": ("Q", "model", 670, 0, 66),
         "P": ("P", "target", 766, 0, 66),
         "loss": ("loss", "", 766, 1, 66),
     }
     links = ["x encoder", "encoder z", "z head", "head Q", "Q P", "P loss"]
-    if depict:
+    if softmax:
         boxes |= {
             "x̃": ("x̃", "corrupted", 0, 1, 80),
             "noisy": ("corrupted encoder", "the same weights, with dropout", 110, 1, 290),
@@ -109,7 +110,7 @@ def network_diagram(trace: StepTrace, lit: Collection[str], backward: bool) -> s
         )
         parts.append(f'<text x="{x}" y="{y + 15}" font-size="12" fill="{ink}">{small}</text>')
     frame = (
-        f'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 836 {176 if depict else 116}" '
+        f'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 836 {176 if softmax else 116}" '
         f'font-family="system-ui, sans-serif" text-anchor="middle"'
     )
     return data_uri(f"<svg {frame}>{''.join(parts)}</svg>".encode(), "svg+xml")

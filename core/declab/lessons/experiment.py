@@ -34,7 +34,7 @@ class Experiment:
     @property
     def finished(self) -> bool:
         return all(
-            self._done(run) and run.settled and run.history.frames[-1].q is not None for run in self.runs.values()
+            self._done(run) and run.state.settled and run.history.frames[-1].q is not None for run in self.runs.values()
         )
 
     @property
@@ -51,9 +51,8 @@ class Experiment:
             runs[name] = run = LiveRun(
                 self.workspace.backend, dataset, opening_settings(dataset, arm.settings), self.workspace.presence
             )
-            run.steps_per_frame = _STEPS_PER_FRAME
-            for setting, value in arm.then.items():
-                run.schedule_change(run.end_of(self.lesson.stop_after), setting, value)
+            run.set_pace(_STEPS_PER_FRAME)
+            run.schedule(run.end_of(self.lesson.stop_after), arm.then)
             run.wake()
         self.runs, self.altered = runs, False
 
@@ -76,7 +75,7 @@ class Experiment:
             return
         old.pause()
         run = LiveRun(old.backend, old.dataset, old.settings.with_values(values), old.wanted)
-        run.steps_per_frame = _STEPS_PER_FRAME
+        run.set_pace(_STEPS_PER_FRAME)
         self.runs = self.runs | {name: run}
         self.play()
 

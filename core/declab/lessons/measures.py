@@ -8,7 +8,6 @@ import numpy as np
 
 from declab.analysis.inspection import neighbours_kept
 from declab.analysis.scores import accuracy
-from declab.engine.cookbook import recipe_for
 from declab.live.run import LiveRun
 from declab.progress import finish
 from declab.spec.snapshots import Array, Snapshot, watched_samples
@@ -76,8 +75,7 @@ def _reconstruction(frame: Snapshot) -> float:
 
 
 def _encoder_weights(reading: Reading) -> float:
-    shape = reading.run.dataset.x.shape
-    return recipe_for(shape, reading.run.settings).architecture.encoder_weights(shape[1:])
+    return reading.run.recipe.architecture.encoder_weights(reading.run.dataset.x.shape[1:])
 
 
 # Each name's function, and how its value is written.

@@ -1,13 +1,14 @@
 """One step in slow motion: a scene for each formula, filled with the numbers of a real step."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from declab.figures.charts import cluster_bars
 from declab.figures.step import step_plane
 from declab.figures.style import Figure
+from declab.methods import method_of
 from declab.spec.snapshots import Array, StepTrace
 
 
@@ -22,21 +23,13 @@ class Scene:
 
 
 def scenes(trace: StepTrace) -> list[Scene]:
-    *earlier, last = (_depict if trace.settings.method == "depict" else _student_t)(trace)
-    if "anchor" in trace.losses:
-        last = replace(last, caption=f"{last.caption} This run drifted, so its step also has declab's anchor term.")
-    return [*earlier, last]
+    return _student_t(trace) if method_of(trace.settings).has_centroids else _softmax(trace)
 
 
 def _student_t(t: StepTrace) -> list[Scene]:
     j, alpha = int(t.q.argmax()), t.settings.alpha
     rival = int(np.argsort(-t.q)[min(1, len(t.q) - 1)])
-    total = (
-        "KL(P‖Q) is DEC's whole loss."
-        if t.settings.method == "dec"
-        else f"DCEC weighs it by γ = {t.settings.gamma:g} and adds the reconstruction error, "
-        f"{t.losses.get('reconstruction', np.nan):.4f}."
-    )
+    total = f"{t.settings.method.upper()}'s whole loss is {_whole_loss(t, '×')[0]}."
     return [
         Scene(
             "Encode",
@@ -104,14 +97,14 @@ def _student_t(t: StepTrace) -> list[Scene]:
     ]
 
 
-def _depict(t: StepTrace) -> list[Scene]:
+def _softmax(t: StepTrace) -> list[Scene]:
     j = int(t.q.argmax())
     how = (
         "The square root evens out the cluster sizes, and does not sharpen."
         if t.settings.target == "balanced"
         else "This is the sharpened target of the authors' code; the paper's is q/√f."
     )
-    restored = t.losses.get("reconstruction", np.nan), t.losses.get("hidden layers", np.nan)
+    terms, values = _whole_loss(t, r"\cdot", r"\text{{{}}}")
     return [
         Scene(
             "Two pathways",
@@ -136,8 +129,7 @@ def _depict(t: StepTrace) -> list[Scene]:
             "M-step",
             f"With P fixed, the corrupted pathway learns to predict it, and its decoder to restore every layer of "
             f"the clean one. The numbers are means over the batch of {t.batch_size}.",
-            rf"L = \mathrm{{KL}}(P \Vert \tilde Q) + \text{{input error}} + 0.1 \cdot \text{{hidden errors}} = "
-            rf"{t.losses.get('KL', np.nan):.4f} + {restored[0]:.4f} + 0.1 \cdot {restored[1]:.4f}",
+            f"L = {terms} = {values}",
             cluster_bars({"Q̃": t.q_corrupted, "P": t.p}, "Q̃ (pale) is trained towards P"),
             ("P", "Q̃", "loss", "decoder", "z̃"),
             backward=True,
@@ -162,11 +154,11 @@ def _frequencies(t: StepTrace, j: int) -> Scene:
 
 
 def _target(t: StepTrace, j: int, name: str, caption: str) -> Scene:
-    balanced = t.settings.method == "depict" and t.settings.target == "balanced"
+    balanced = t.settings.target == "balanced" and not t.settings.why_not("target")
     write: Callable[[str, str], str] = (
         (lambda q, f: rf"{q} / \sqrt{{{f}}}") if balanced else (lambda q, f: f"{q}^2 / {f}")
     )
-    prior = r" \text{ (times the prior's factor)}" if t.settings.method == "depict" and t.settings.prior else ""
+    prior = r" \text{ (times the prior's factor)}" if t.settings.prior and not t.settings.why_not("prior") else ""
     formula = (
         rf"p_{{i{j}}} \propto {write(f'q_{{i{j}}}', f'f_{{{j}}}')} = "
         rf"{write(f'{t.q[j]:.3f}', f'{t.frequencies[j]:.1f}')}{prior} \quad\Rightarrow\quad p_{{i{j}}} = "
@@ -181,13 +173,22 @@ def _move(t: StepTrace, j: int) -> Scene:
         f"the same weights, "
         "and the optimiser keeps momentum, so a sample need not go where its own pull points."
     )
-    caption += " The clusters' means only follow their samples." * (t.settings.method == "depict")
+    caption += " The clusters' means only follow their samples." * (not method_of(t.settings).has_centroids)
     moved = _n(np.linalg.norm(t.z_after - t.z)), _n(np.linalg.norm(t.centroids_after[j] - t.centroids[j]))
     formula = (
         rf"\lVert \Delta z_i \rVert = {moved[0]} \qquad \lVert \Delta \mu_{{{j}}} \rVert = {moved[1]} \qquad "
         rf"q_{{i{j}}}: {t.q[j]:.4f} \to {t.q_after[j]:.4f}"
     )
     return Scene("Move", caption, formula, step_plane(t, "move"), ("encoder", "head", "decoder"), backward=True)
+
+
+def _whole_loss(t: StepTrace, times: str, name_format: str = "{}") -> tuple[str, str]:
+    """The step's weighted terms as a sum of their names, and of their values."""
+    factors = {name: f"{t.weights[name]:g} {times} " if name in t.weights else "" for name in t.losses}
+    return (
+        " + ".join(factors[name] + name_format.format(name) for name in t.losses),
+        " + ".join(f"{factors[name]}{value:.4f}" for name, value in t.losses.items()),
+    )
 
 
 def _kl_terms(p: Array, q: Array) -> Array:

@@ -13,10 +13,11 @@ from declab.live.background import Task
 from declab.live.run import LiveRun
 from declab.live.titles import is_whole_builtin, run_titles
 from declab.live.workspace import Workspace, opening_settings
+from declab.methods import METHODS
 from declab.progress import Cancelled, finish
 from declab.runs import sweep as sweeps
 from declab.runs.record import Outcome
-from declab.spec.settings import METHODS, SPECS, Settings, as_text
+from declab.spec.settings import SPECS, Settings, as_text
 from declab.workers import jobs
 
 MOST_COMPARED = 4
@@ -89,7 +90,7 @@ def differing_settings(space: Workspace, runs: Sequence[LiveRun]) -> pd.DataFram
 
     def story(run: LiveRun, name: str) -> str:
         changes = {change.step: change.value for change in run.changes if change.name == name}
-        stored = ", as saved" * bool(name == "recipe" and run.first_settings.stored_recipe)
+        stored = ", as saved" * bool(name == "recipe" and not run.has_current_recipe)
         return (
             as_text(getattr(run.first_settings, name))
             + stored

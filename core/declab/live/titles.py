@@ -7,9 +7,9 @@ from typing import Any
 
 from declab.data.builtin import BUILTIN
 from declab.data.dataset import Dataset
-from declab.engine.cookbook import resolved
 from declab.live.run import LiveRun
 from declab.live.workspace import Workspace, opening_settings
+from declab.methods import recipe_for
 from declab.spec.settings import SPECS, Settings, as_text
 
 _MOST_UNUSUAL = 2
@@ -62,7 +62,7 @@ def _chosen(run: LiveRun) -> Settings:
 
 
 def _shown(run: LiveRun, settings: Settings) -> dict[str, Any]:
-    values = resolved(run.dataset.x.shape, settings).values()
+    values = recipe_for(run.dataset.x.shape, settings).resolve(settings).values()
     values |= {"max_steps": settings.max_steps}
     if settings.refresh_interval is None:
         values["refresh_interval"] = None  # the recipe's follows the schedule, which is named itself

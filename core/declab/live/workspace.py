@@ -78,7 +78,7 @@ class Workspace:
             previous, self.runs = self.current, [*self.runs, run]
             if show:
                 self.show(run)
-                if previous and not previous.used:
+                if previous and not previous.state.used:
                     self.forget(previous)
             while len(self.runs) > self._most_runs:
                 self.forget(next(old for old in self.runs if old is not self.current))
@@ -130,9 +130,9 @@ class Workspace:
             return self.adopt(run.restarted(settings))
 
     def reset(self, run: LiveRun) -> LiveRun:
-        settings = replace(run.settings, max_steps=run.first_settings.max_steps, stored_recipe=None)
+        settings = replace(run.settings, max_steps=run.first_settings.max_steps)
         fresh = self.start(run.dataset, settings)
-        fresh.steps_per_frame = run.steps_per_frame
+        fresh.set_pace(run.state.steps_per_frame)
         return fresh
 
 

@@ -1,95 +1,64 @@
-"""What the methods share: an autoencoder, a row of the head for each cluster, and a loss."""
+"""What a method must say about itself. It holds no state, and can be imported without torch.
 
-from typing import ClassVar
+In the methods' files, n counts all samples and b those of a batch; d is the size of a code and K that of the head.
+"""
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional as F
+from __future__ import annotations
 
-from declab.equations import log_soft_assignment, sharpened_target
-from declab.nn.networks import Autoencoder, Corruption
-from declab.spec.checkpoints import Checkpoint
-from declab.spec.recipes import Recipe
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar
+
+from declab.spec.recipes import Recipe, Stage
 from declab.spec.settings import Settings
 
-Terms = dict[str, Tensor]
-_FAST_INPUT_RMS = 1 / 3  # that of digits in [0, 1], which the published γ was chosen for
-_CHUNK = 500  # samples encoded at once; more would spill out of the CPU's cache
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from declab.nn.batch import Batch
 
 
-class Method(nn.Module):
-    """The Student-t head of DEC and DCEC. A method overrides only what it does differently."""
+@dataclass(frozen=True)
+class Loss:
+    """The sum of weight × term. Each term gets a curve under its name."""
 
-    keeps_decoder: ClassVar[bool] = True
-    offset: Tensor
-    scale: Tensor
+    terms: dict[str, Tensor]
+    weights: Mapping[str, float] = field(default_factory=dict)  # 1 for a term that is not here
+    log_q: Tensor | None = None  # (b, K): the Q that is being trained, once there is one
 
-    def __init__(self, input_shape: tuple[int, ...], recipe: Recipe, settings: Settings) -> None:
-        super().__init__()
-        self.autoencoder = Autoencoder(input_shape, recipe.architecture, settings.seed)
-        self.head = nn.Parameter(torch.zeros(settings.n_clusters, recipe.architecture.code_size))
-        self.register_buffer("offset", torch.zeros(input_shape[0], *[1] * (len(input_shape) - 1)))
-        self.register_buffer("scale", torch.ones(()))
 
-    def log_q(self, z: Tensor, settings: Settings) -> Tensor:
-        return log_soft_assignment(z, self.head.to(z.dtype), settings.alpha)
+class Method(ABC):
+    name: ClassVar[str]  # in lower case; pages show it in capitals
+    own_settings: ClassVar[tuple[str, ...]]  # which it has of the settings that only some methods have
+    has_centroids: ClassVar[bool]  # whether the head is centroids under a Student-t kernel, or else a softmax layer
+    keeps_decoder: ClassVar[bool]  # whether the decoder is still trained after the pretraining
 
+    @abstractmethod
+    def log_q(self, z: Tensor, head: Tensor, settings: Settings) -> Tensor:
+        """log Q, from codes and the (K, d) head."""
+
+    @abstractmethod
     def target(self, q: Tensor, settings: Settings) -> Tensor:
-        return sharpened_target(q)
+        """P, from the Q of all samples."""
 
-    def centroids(self, z: Tensor, q: Tensor) -> Tensor:
-        return self.head.detach()
+    @abstractmethod
+    def pretraining_loss(self, batch: Batch, stage: Stage) -> Loss: ...
 
-    def initialise_head(self, centroids: Tensor) -> None:
-        self.head.data.copy_(centroids)
+    @abstractmethod
+    def clustering_loss(self, batch: Batch, settings: Settings) -> Loss:
+        """Its term called KL also serves the warm-up, where P is the start's labels."""
 
-    def reconstruction_terms(self, x: Tensor, z: Tensor) -> Terms:
-        """x is clean, and z the code of an augmented and corrupted x."""
-        return {"reconstruction": F.mse_loss(self.autoencoder.decode(z)[0].float(), x)}
+    @abstractmethod
+    def paper_recipe(self, data_shape: tuple[int, ...], settings: Settings) -> Recipe: ...
 
-    def weight(self, term: str, settings: Settings) -> float:
-        return 1.0
+    @abstractmethod
+    def fast_recipe(self, data_shape: tuple[int, ...], settings: Settings) -> Recipe: ...
 
-    def layer_terms(self, x: Tensor, level: int, corrupt: Corruption) -> Terms:
-        """One layer as a denoising autoencoder of its own, over the fixed layers below it."""
-        with torch.no_grad():
-            for below in range(level):
-                x = self.autoencoder.encode_level(below, x)
-        hidden = self.autoencoder.encode_level(level, corrupt(x))
-        if level < self.autoencoder.depth - 1:
-            hidden = corrupt(hidden)
-        return {"layer": F.mse_loss(self.autoencoder.decode_level(level, hidden).float(), x.float())}
+    def first_head(self, means: Tensor) -> Tensor:
+        """The head to set out with, from the mean code of each of the start's clusters."""
+        return means
 
-    def load_weights(self, checkpoint: Checkpoint) -> None:
-        """Before the start there is no head to load, so that pretraining serves any K."""
-        weights = {name: torch.tensor(array) for name, array in checkpoint.section("model").items()}
-        self.load_state_dict(weights | ({} if "labels" in checkpoint.arrays else {"head": self.head}))
-
-    def fit_scaling(self, inputs: Tensor, scaling: str) -> None:
-        sample = inputs[:: max(1, len(inputs) // 2000)].float()
-        if sample.ndim != 4:
-            return  # tables arrive standardised
-        if scaling == "background":  # so that padding and dropout blend in, on a dark or a light ground
-            edges = [sample[:, :, 0], sample[:, :, -1], sample[:, :, :, 0], sample[:, :, :, -1]]
-            border = torch.cat(edges, dim=2).transpose(0, 1).flatten(1)
-            self.offset.copy_(border.sort(dim=1).values[:, border.shape[1] // 2].view_as(self.offset))
-        rms = float((sample - self.offset).square().mean().sqrt()) or 1.0
-        self.scale.fill_({"background": _FAST_INPUT_RMS / rms, "unit power": 1 / rms, "signed": 2}.get(scaling, 1))
-        if scaling == "signed":
-            self.offset.fill_(0.5)
-
-    def scaled(self, inputs: Tensor) -> Tensor:
-        x = (inputs.to(self.scale.dtype) - self.offset) * self.scale
-        return x.contiguous(memory_format=torch.channels_last) if x.ndim == 4 else x
-
-    def unscaled(self, x: Tensor) -> Tensor:
-        return x.float() / self.scale + self.offset
-
-    @torch.no_grad()
-    def codes(self, inputs: Tensor) -> Tensor:
-        """z of clean inputs."""
-        return torch.cat([self.autoencoder.encode(self.scaled(chunk))[-1] for chunk in inputs.split(_CHUNK)])
-
-    @torch.no_grad()
-    def q(self, z: Tensor, settings: Settings) -> Tensor:
-        return torch.cat([self.log_q(chunk, settings).exp() for chunk in z.split(4 * _CHUNK)])
+    def centroids(self, head: Tensor, z: Tensor, q: Tensor) -> Tensor:
+        """Where each cluster is drawn."""
+        return head

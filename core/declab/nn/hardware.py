@@ -58,6 +58,10 @@ def has_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(native) and os.environ.get("DECLAB_BF16") != "0"
 
 
+def mixed_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast("cpu", torch.bfloat16, enabled=has_bf16(device))
+
+
 @contextmanager
 def steady_arithmetic() -> Iterator[None]:
     """Sums depend on the thread count and on CUDA's choice of algorithms, so every interface fixes both."""

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from declab.nn.layers import Dense, TransposedConvolution
 from declab.spec.recipes import Architecture
 
 Corruption = Callable[[Tensor], Tensor]
@@ -15,6 +14,15 @@ Corruption = Callable[[Tensor], Tensor]
 
 def clean(x: Tensor) -> Tensor:
     return x
+
+
+class TransposedConvolution(nn.ConvTranspose2d):
+    """Adds its bias apart from the convolution, since oneDNN's own addition is slow."""
+
+    def forward(self, x: Tensor, output_size: list[int] | None = None) -> Tensor:
+        assert self.bias is not None and not isinstance(self.padding, str)
+        y = F.conv_transpose2d(x, self.weight, None, self.stride, self.padding, self.output_padding)
+        return y + self.bias.to(y.dtype)[:, None, None]
 
 
 class Autoencoder(nn.Module):
@@ -38,8 +46,8 @@ class Autoencoder(nn.Module):
                     TransposedConvolution(above[0], below[0], kernel, 2, padding, (rest[0], rest[1]), device="meta")
                 )
             else:
-                self.down.append(Dense(math.prod(below), above[0], device="meta"))
-                self.up.append(Dense(above[0], math.prod(below), device="meta"))
+                self.down.append(nn.Linear(math.prod(below), above[0], device="meta"))
+                self.up.append(nn.Linear(above[0], math.prod(below), device="meta"))
         self._initialise(torch.Generator().manual_seed(seed))
 
     def encode_level(self, level: int, x: Tensor) -> Tensor:

@@ -5,9 +5,9 @@ import time
 from collections.abc import Sequence
 
 from declab.data.dataset import Dataset
-from declab.engine.cookbook import recipe_for
 from declab.engine.observing import take_detail, take_snapshot
 from declab.engine.trainer import Trainer
+from declab.methods import recipe_for
 from declab.progress import Progress, Work, finish
 from declab.runs.record import Outcome, RunRecord
 from declab.runs.recorder import Recorder
@@ -53,13 +53,13 @@ def train(
         yield Progress(trainer.step_count / trainer.total_steps, trainer.stage.title)
     history = history.extended(take_snapshot(trainer), *recorder.drain())
     seconds = time.perf_counter() - began + (resume.seconds if resume else 0)
-    return Outcome(history, trainer.checkpoint(), pretrained, assignments(trainer), seconds)
+    return Outcome(trainer.recipe, history, trainer.checkpoint(), pretrained, assignments(trainer), seconds)
 
 
 def estimate_seconds(x: Array, settings: Settings) -> Work[float]:
     """The time for all of a recipe's steps, from timing the last few of each stage."""
     trainer, total = Trainer(x[: max(512, settings.n_clusters)], settings.with_values({"tol": 0})), 0.0
-    for stage in recipe_for(x.shape, settings).stages:
+    for stage in recipe_for(x.shape, settings).stages_under(settings):
         times: list[float] = []
         trainer.stage_step = max(0, trainer.stage.steps - 5)
         while not trainer.stop_reason and (not times or trainer.stage_step):

@@ -8,6 +8,7 @@ from declab.analysis.verdict import Evidence, KEvidence
 from declab.data.dataset import Dataset
 from declab.spec.checkpoints import Checkpoint
 from declab.spec.history import History
+from declab.spec.recipes import Recipe
 from declab.spec.settings import Change, Settings
 from declab.spec.snapshots import Array
 
@@ -23,6 +24,7 @@ STOP_MESSAGES = {
 class Outcome:
     """What training produced."""
 
+    recipe: Recipe
     history: History
     checkpoint: Checkpoint  # at the last step
     pretrained: Checkpoint | None  # at the end of pretraining

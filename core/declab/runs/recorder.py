@@ -4,9 +4,9 @@ from collections import defaultdict
 from statistics import fmean
 
 from declab.analysis.scores import scores
-from declab.engine.trainer import StepRecord, Trainer
+from declab.engine.trainer import Trainer
 from declab.spec.history import Row
-from declab.spec.snapshots import Array
+from declab.spec.snapshots import Array, StepRecord
 
 _STEPS_PER_ROW = 15
 

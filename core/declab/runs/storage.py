@@ -8,9 +8,9 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,6 @@ from declab.analysis.verdict import Evidence, KEvidence
 from declab.data import limits
 from declab.data.dataset import Dataset
 from declab.data.preparation import Preparation, preparation_as_json, preparation_from_json
-from declab.engine.cookbook import recipe_for
 from declab.errors import InputError, naming
 from declab.runs.export import as_csv, assignment_table
 from declab.runs.record import STOP_MESSAGES, Outcome, RunRecord
@@ -34,6 +33,14 @@ from declab.spec.snapshots import Array, Snapshot
 FORMAT = 1
 _CHECKED = ("checkpoint.safetensors", "pretrained.safetensors", "arrays.npz", "samples.parquet", "originals.parquet")
 _FILES = (MANIFEST, *_CHECKED, "assignments.csv", "metrics.json")
+
+
+class SavedModel(NamedTuple):
+    checkpoint: Checkpoint
+    settings: Settings
+    recipe: Recipe
+    preparation: Preparation
+    names: dict[int, str]
 
 
 def save_run(record: RunRecord, folder: str | Path, overwrite: bool = False) -> None:
@@ -89,37 +96,39 @@ def open_run(source: str | Path) -> RunRecord:
         for frame in frames:  # these words reach the page
             if not re.fullmatch(r"[\w -]+", frame.stage) or frame.stop_reason not in (None, *STOP_MESSAGES):
                 raise InputError("it is damaged: a frame has an unknown stage.")
+        checkpoint = Checkpoint.read(folder / "checkpoint.safetensors")
         outcome = Outcome(
+            _recipe(manifest, dataset.preparation, checkpoint),
             History(frames, tuple(manifest["log"]), manifest["baselines"]),
-            Checkpoint.read(folder / "checkpoint.safetensors"),
+            checkpoint,
             Checkpoint.read(folder / "pretrained.safetensors") if "pretrained.safetensors" in files else None,
             arrays.get("q"),
             manifest["seconds"],
         )
-        settings = _settings(manifest, dataset.x.shape, outcome.checkpoint)
+        settings = Settings().with_values(manifest["settings"])
         verdicts = {int(step): Evidence.from_json(found) for step, found in manifest.get("verdicts", {}).items()}
         scan = tuple(KEvidence.from_json(row) for row in manifest.get("scan", ()))
         return RunRecord(dataset, settings, outcome, _names(manifest), verdicts, scan)
 
 
-def open_model(source: str | Path) -> tuple[Checkpoint, Settings, Preparation, dict[int, str]]:
+def open_model(source: str | Path) -> SavedModel:
     """Just what predictions need, without the training data."""
     with _opened(Path(source)) as (folder, manifest):
         checkpoint = Checkpoint.read(folder / "checkpoint.safetensors")
         if "labels" not in checkpoint.arrays or checkpoint.position["stop_reason"] == "divergence":
             raise InputError("this run has no clusters: it diverged, or was saved during pretraining.")
         preparation = preparation_from_json(manifest["preparation"])
-        settings = _settings(manifest, (len(checkpoint.arrays["labels"]), *preparation.sample_shape), checkpoint)
-        return checkpoint, settings, preparation, _names(manifest)
+        settings, recipe = Settings().with_values(manifest["settings"]), _recipe(manifest, preparation, checkpoint)
+        return SavedModel(checkpoint, settings, recipe, preparation, _names(manifest))
 
 
-def _settings(manifest: dict[str, Any], data_shape: tuple[int, ...], checkpoint: Checkpoint) -> Settings:
+def _recipe(manifest: dict[str, Any], preparation: Preparation, checkpoint: Checkpoint) -> Recipe:
     """A run keeps the recipe that it was made with."""
-    settings, recipe = Settings().with_values(manifest["settings"]), Recipe.from_json(manifest["recipe"])
+    recipe = Recipe.from_json(manifest["recipe"])
     encoder = [array for name, array in checkpoint.arrays.items() if ".down." in name and name.startswith("model.")]
-    if recipe.architecture.encoder_weights(data_shape[1:]) != sum(array.size for array in encoder):
+    if recipe.architecture.encoder_weights(preparation.sample_shape) != sum(array.size for array in encoder):
         raise InputError("it is damaged: its recipe does not match its weights.")
-    return settings if recipe == recipe_for(data_shape, settings) else replace(settings, stored_recipe=recipe)
+    return recipe
 
 
 def _names(manifest: dict[str, Any]) -> dict[int, str]:
@@ -145,7 +154,7 @@ def _write(record: RunRecord, folder: Path) -> None:
     manifest = {
         "format": FORMAT,
         "settings": record.settings.values(),
-        "recipe": asdict(recipe_for(dataset.x.shape, record.settings)),
+        "recipe": outcome.recipe.as_json(),
         "changes": [asdict(change) for change in record.changes],
         "names": record.names,
         "verdicts": {step: asdict(found) for step, found in record.verdicts.items()},

@@ -4,7 +4,6 @@ import itertools
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +12,15 @@ import numpy as np
 import pandas as pd
 
 from declab.data.dataset import Dataset
-from declab.engine.cookbook import recipe_for
 from declab.errors import InputError, naming
+from declab.methods import is_current, recipe_for
 from declab.nn.cores import parallel_runs
 from declab.progress import Cancelled, Progress, Work, finish
 from declab.runs.export import as_csv
 from declab.runs.record import Outcome, RunRecord
 from declab.runs.safe_writing import KEPT_ASIDE, SavedElsewhere, write_whole
 from declab.runs.storage import save_to_checked
+from declab.spec.recipes import Recipe
 from declab.spec.settings import SPECS, Settings, as_text, parse
 from declab.spec.snapshots import Array
 
@@ -77,7 +77,7 @@ def sweep(
         _claim(folder, dataset, base, runs, names)
         rows |= {run: row for run in runs if (row := _saved_row(folder, run, names))}
     waiting = [run for run in runs if run not in rows or rows[run].get("error")]
-    groups = [list(group) for _, group in itertools.groupby(sorted(waiting, key=_group_key), _group_key)]
+    groups = _by_pretraining(waiting, dataset.x.shape)
     trainer = _Trainer(dataset.x, dataset.classes and dataset.classes[0], device)
 
     def table() -> pd.DataFrame:
@@ -186,8 +186,11 @@ def _workers(trainer: _Trainer, scheduler: str | None, given: Train | None) -> I
             yield (lambda *job: client.submit(_Trainer.__call__, remote, *job, pure=False).result()), width
 
 
-def _group_key(run: Settings) -> str:
-    return repr(run.pretraining_only())
+def _by_pretraining(runs: Sequence[Settings], shape: tuple[int, ...]) -> list[list[Settings]]:
+    groups: dict[str, list[Settings]] = {}
+    for run in runs:
+        groups.setdefault(recipe_for(shape, run).pretraining_key(run), []).append(run)
+    return list(groups.values())
 
 
 def _progress(rows: Mapping[Settings, Any], runs: Sequence[Settings], text: str) -> Progress:
@@ -211,12 +214,11 @@ def _saved_row(folder: Path, run: Settings, names: Sequence[str]) -> dict[str, A
 def _claim(folder: Path, dataset: Dataset, base: Settings, runs: Sequence[Settings], names: Sequence[str]) -> None:
     """Makes sure that runs found in the folder belong to this sweep."""
     fixed = {name: as_text(value) for name, value in base.values().items() if name not in names}
-    recipe = asdict(recipe_for(dataset.x.shape, base))  # so that runs of two releases never share a table
-    identity = json.dumps({"data": dataset.digest, "settings": fixed, "recipe": recipe}, indent=2)
+    identity = {"data": dataset.digest, "settings": fixed, "recipe": recipe_for(dataset.x.shape, base).as_json()}
     path = folder / "sweep.json"
     with naming(folder):
         if folder.exists() and any(folder.iterdir()):
-            if not path.exists() or path.read_text() != identity:
+            if not _is_same_sweep(path, dataset, base, names):
                 raise InputError(
                     "this folder holds other files, or a sweep of other data, settings or recipe. Choose another."
                 )
@@ -225,7 +227,18 @@ def _claim(folder: Path, dataset: Dataset, base: Settings, runs: Sequence[Settin
                 raise InputError("it holds runs that this sweep leaves out. Include their values, or choose another.")
         else:
             folder.mkdir(parents=True, exist_ok=True)
-            path.write_text(identity)
+            path.write_text(json.dumps(identity, indent=2))
+
+
+def _is_same_sweep(path: Path, dataset: Dataset, base: Settings, names: Sequence[str]) -> bool:
+    """The recipe counts too, so that runs of two releases never share a table."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        stored = json.loads(path.read_bytes())
+        fixed = {name: parse(name, text) for name, text in stored["settings"].items()}
+        settings = Settings().with_values(fixed | {name: getattr(base, name) for name in names})
+        same = (stored["data"], settings) == (dataset.digest, base) and not fixed.keys() & set(names)
+        return same and is_current(Recipe.from_json(stored["recipe"]), dataset.x.shape, base)
+    return False
 
 
 def _write_results(folder: Path | None, table: pd.DataFrame) -> None:

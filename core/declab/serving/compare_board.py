@@ -14,6 +14,7 @@ from declab.live.comparison import MOST_COMPARED, comparable, compared, race, ti
 from declab.live.run import LiveRun
 from declab.live.titles import data_title
 from declab.live.workspace import Workspace
+from declab.methods import METHODS
 from declab.serving.board import Board, Content, Gesture, message
 from declab.serving.inputs import Control, button, timeline
 from declab.serving.status import map_notice, select, view_of
@@ -32,7 +33,12 @@ class CompareBoard(Board):
     def version(self) -> Hashable:
         space = self.workspace
         space.presence.note()
-        return space.backend.umap_ready, space.run.id, space.compared, *((run.id, run.version) for run in space.runs)
+        return (
+            space.backend.umap_ready,
+            space.run.id,
+            space.compared,
+            *((run.id, run.state.version) for run in space.runs),
+        )
 
     def state(self) -> str:
         return " ".join(f"{run.id} {run.playing} {bool(run.history.baselines)}" for run in compared(self.workspace))
@@ -76,13 +82,13 @@ class CompareBoard(Board):
         return chosen
 
     def _controls(self, runs: Sequence[LiveRun]) -> str:
-        current = self.workspace.run
+        current, (*earlier, last) = self.workspace.run, map(str.upper, METHODS)
         boxes = "".join(
             Control(f"compare {run.id}", title).switch(run in runs)
             for run, title in titled(self.workspace, comparable(self.workspace)).items()
         )
         return (
-            button("Race DEC, DCEC and DEPICT", "race", value=current.id, primary=True)
+            button(f"Race {', '.join(earlier)} and {last}", "race", value=current.id, primary=True)
             + f'<header>Runs on {plain(data_title(current.dataset))}</header><div class="ticks">{boxes}</div>'
         )
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from declab.data.builtin import BUILTIN
 from declab.data.dataset import Dataset
-from declab.engine.cookbook import recipe_for
 from declab.errors import InputError
 from declab.live.run import LiveRun
 from declab.live.shared_data import builtin_dataset
 from declab.live.titles import data_title, is_whole_builtin, run_titles
 from declab.live.workspace import Workspace, has_bundled_weights
+from declab.methods import METHODS
 from declab.serving.board import Gesture
 from declab.serving.inputs import Control
 from declab.spec.settings import SPECS, as_text, parse
@@ -26,7 +26,7 @@ _STOPS: dict[str, Sequence[float]] = {
     "schedule": (0.001, 0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4),
 }
 _PACES = ("1", "2", "5", "10", "20", "30", "50", "100", "200", "500")
-_NAMES = {"dec": "DEC", "dcec": "DCEC", "depict": "DEPICT", "kmeans": "k-means"}
+_NAMES = {name: name.upper() for name in METHODS} | {"kmeans": "k-means"}
 _RESTARTS = "restarts"
 _ADVANCED = (
     "gamma", "learning_rate", "refresh_interval", "target", "prior", "start", "augment", "any_orientation", "anchor",
@@ -69,7 +69,7 @@ def train_controls(space: Workspace, run: LiveRun) -> str:
         + f'<p class="caption">{"On a table, all three use dense networks." * (not run.dataset.is_images)}</p>'
         + setting_controls(run, "alpha", "tol", "noise", "n_clusters")
         + scratch.switch(settings.pretraining == "scratch")
-        + Control("pace", "Steps per frame").slider(_PACES, str(run.steps_per_frame))
+        + Control("pace", "Steps per frame").slider(_PACES, str(run.state.steps_per_frame))
         + f"<details><summary>Advanced</summary>{setting_controls(run, *_ADVANCED)}</details>"
     )
 
@@ -94,10 +94,10 @@ def _data_key(dataset: Dataset) -> str:
 
 
 def _setting(run: LiveRun, name: str) -> str:
-    spec, value, why_off = SPECS[name], getattr(run.resolved_settings, name), _why_off(run, name)
+    spec, value, why_off = SPECS[name], getattr(run.recipe.resolve(run.settings), name), _why_off(run, name)
     control = Control(name, spec.label, spec.help, why_off or _RESTARTS * (not spec.live), enabled=not why_off)
     if name in _STOPS:
-        first = getattr(run.resolved_first_settings, name)  # stays on offer, so that one can go back to it
+        first = getattr(run.recipe.resolve(run.first_settings), name)  # stays on offer, so that one can go back to it
         return control.slider([as_text(stop) for stop in sorted({*_STOPS[name], first, value})], as_text(value))
     if spec.choices:
         return control.radio({choice: _NAMES.get(choice, choice) for choice in spec.choices}, value)
@@ -109,9 +109,9 @@ def _setting(run: LiveRun, name: str) -> str:
 
 
 def _why_off(run: LiveRun, name: str) -> str:
-    settings = run.resolved_settings
+    settings = run.recipe.resolve(run.settings)
     if name in ("augment", "any_orientation") and not run.dataset.is_images:
         return "Only images are augmented."
-    if name == "anchor" and not settings.why_not(name) and not recipe_for(run.dataset.x.shape, settings).anchored:
+    if name == "anchor" and not settings.why_not(name) and not run.recipe.anchored:
         return "This run has no anchor."
     return settings.why_not(name)

@@ -31,7 +31,7 @@ class RunMenuBoard(RunBoard):
 
     def state(self) -> str:
         run = self.workspace.run
-        focus = hash(run.focus.samples.tobytes()), sorted(run.focus.clusters)
+        focus = hash(run.state.focus.samples.tobytes()), sorted(run.state.focus.clusters)
         return f"{run.id} {run.playing} {run.has_clusters} {focus}"
 
     def panels(self, run: LiveRun, webgl: bool) -> dict[str, Panel]:
@@ -52,7 +52,9 @@ class MapBoard(RunMenuBoard):
     def command(self, run: LiveRun, gesture: Gesture) -> LiveRun | None:
         if gesture.name != "cluster":
             return super().command(run, gesture)
-        run.focus_on(clusters=frozenset() if gesture.value == "all" else run.focus.clusters ^ {int(gesture.value)})
+        run.focus_on(
+            clusters=frozenset() if gesture.value == "all" else run.state.focus.clusters ^ {int(gesture.value)}
+        )
         return run
 
     def panels(self, run: LiveRun, webgl: bool) -> dict[str, Panel]:
@@ -77,12 +79,12 @@ class ExportBoard(Board):
             self._examples.append(gallery(run.dataset, shown, np.full(len(shown), cluster)))
 
     def version(self) -> Hashable:
-        return self._run.version
+        return self._run.state.version
 
     def act(self, gesture: Gesture) -> str:
         run = self._run
         if gesture.name == "download":
-            table = assignment_table(run.dataset, self._detail.q, run.notes.names, metadata=True)
+            table = assignment_table(run.dataset, self._detail.q, run.state.notes.names, metadata=True)
             table = table.iloc[self._chosen] if gesture.value == "selection" else table
             stem = file_stem(f"{title_in(self._workspace, run)} {gesture.value}")
             self.download = File(f"{stem}.csv", as_csv(table))
@@ -98,7 +100,7 @@ class ExportBoard(Board):
             buttons += button(f"Download the {len(self._chosen):,} selected", "download", value="selection")
         rows = "".join(
             Control(f"name {cluster}", f"Name of cluster {cluster}").text(
-                run.notes.names.get(cluster, ""), most=_LONGEST_NAME, as_typed=True
+                run.state.notes.names.get(cluster, ""), most=_LONGEST_NAME, as_typed=True
             )
             + examples
             for cluster, examples in enumerate(self._examples)
@@ -109,11 +111,11 @@ class ExportBoard(Board):
 
 
 def _cluster_filter(run: LiveRun) -> str:
-    chosen = run.focus.clusters
+    chosen = run.state.focus.clusters
     chips = [f'<button name="cluster" value="all" aria-pressed="{str(not chosen).lower()}">all</button>']
     chips += (
         f'<button name="cluster" value="{cluster}" aria-pressed="{str(cluster in chosen).lower()}" '
-        f'style="--accent:{colour(cluster)}">{plain(cluster_title(cluster, run.notes.names), 24)}</button>'
+        f'style="--accent:{colour(cluster)}">{plain(cluster_title(cluster, run.state.notes.names), 24)}</button>'
         for cluster in range(run.settings.n_clusters)
     )
     return f'<header>Clusters</header><div class="chips" role="group" aria-label="Clusters">{"".join(chips)}</div>'

@@ -23,7 +23,7 @@ class LessonBoard(Board):
     def version(self) -> Hashable:
         self.experiment.workspace.presence.note()
         return self.experiment.workspace.backend.umap_ready, *(
-            (run.id, run.version) for run in self.experiment.runs.values()
+            (run.id, run.state.version) for run in self.experiment.runs.values()
         )
 
     def state(self) -> str:

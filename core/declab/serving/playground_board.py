@@ -51,7 +51,7 @@ class PlaygroundBoard(TrainBoard):
         led_to = (
             self._start(gesture.value, run.settings.method) if gesture.name == "data" else super().command(run, gesture)
         )
-        if led_to and not led_to.used:
+        if led_to and not led_to.state.used:
             _skip_to_clustering(led_to)
         return led_to
 
@@ -70,7 +70,7 @@ class PlaygroundBoard(TrainBoard):
         dataset = builtin_dataset(*_SETS[name])
         k = len(dataset.classes[1]) if dataset.classes else 3
         run = self.workspace.start(dataset, opening_settings(dataset, _SETTINGS | {"method": method, "n_clusters": k}))
-        run.steps_per_frame = 10
+        run.set_pace(10)
         return run
 
     def _move_centroid(self, run: LiveRun, cluster: int, x: float, y: float) -> LiveRun:

@@ -39,7 +39,14 @@ class RunBoard(Board):
     def version(self) -> Hashable:
         run = self.workspace.run
         self.workspace.presence.note()
-        return run.id, run.version, len(self.workspace.runs), run.backend.umap_ready, self._shows_noise, run.sharers
+        return (
+            run.id,
+            run.state.version,
+            len(self.workspace.runs),
+            run.backend.umap_ready,
+            self._shows_noise,
+            run.sharers,
+        )
 
     def content(self, webgl: bool) -> Content:
         run = self.workspace.run
@@ -75,7 +82,7 @@ class RunBoard(Board):
             case "scrub":
                 run.scrub(None if value == "end" else int(value))
             case "pace":
-                run.steps_per_frame = max(1, int(value))
+                run.set_pace(int(value))
             case "select":
                 select(run, value or [])
             case "colouring":
@@ -117,7 +124,7 @@ class TrainBoard(RunBoard):
         shown: dict[str, Panel] = {
             **self._controls(run),
             "transport": {"html": _transport(run)},
-            "timeline": timeline([frame.step for frame in history.frames], max(0, history.index_at(run.cursor))),
+            "timeline": timeline([frame.step for frame in history.frames], max(0, history.index_at(run.state.cursor))),
         }
         if not history.frames:
             shown["status"] = {"html": activity(run) if run.error else ""}
@@ -162,7 +169,7 @@ class SlowMotionBoard(RunBoard):
 
 def awaiting_estimate(run: LiveRun) -> Settings | None:
     """The published schedules can take hours, so their cost is measured before anyone presses Play."""
-    return run.settings if run.settings.recipe == "paper" and not run.used else None
+    return run.settings if run.settings.recipe == "paper" and not run.state.used else None
 
 
 def _transport(run: LiveRun) -> str:

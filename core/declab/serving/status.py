@@ -16,7 +16,7 @@ from declab.spec.snapshots import watched_samples
 
 def view_of(run: LiveRun, webgl: bool, colouring: str = "cluster", step: int | None = None) -> View:
     """At a step or, with none, at the run's own timeline. The run must have a frame."""
-    history, projection = drawable(run, run.cursor if step is None else step)
+    history, projection = drawable(run, run.state.cursor if step is None else step)
     return View(
         run.dataset,
         run.first_settings,
@@ -24,8 +24,8 @@ def view_of(run: LiveRun, webgl: bool, colouring: str = "cluster", step: int | N
         history,
         projection,
         colouring,
-        run.focus.samples,
-        run.notes.names,
+        run.state.focus.samples,
+        run.state.notes.names,
         webgl,
     )
 
@@ -58,14 +58,14 @@ def activity(run: LiveRun) -> str:
         return f'<small class="warning">{text}</small>' if bad else f"<small>{text} Next: Inspect.</small>"
     stage, done = run.stage_at(run.step)
     text = f"{done:,} of {stage.steps:,} in this phase" if stage.task != "start" else "clustering the codes"
-    if run.playing and run.seconds_per_step and stage.task != "start":
+    if run.playing and run.state.seconds_per_step and stage.task != "start":
         text += (
             f" · "
-            f"{'at most ' * (stage.task == 'clustering')}{duration((stage.steps - done) * run.seconds_per_step)} "
+            f"{'at most ' * (stage.task == 'clustering')}{duration((stage.steps - done) * run.state.seconds_per_step)} "
             f"left"
         )
     if run.sharers > 1:
         text += f" · queued with {run.sharers - 1} more for a core, taking turns"
-    elif run.settled:
+    elif run.state.settled:
         text = "Ready. Press Play." if run.step <= 1 else f"Paused · {text}"
     return f'<small><progress value="{done}" max="{stage.steps}"></progress>{text}</small>'

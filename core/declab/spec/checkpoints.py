@@ -41,13 +41,16 @@ class Checkpoint:
 
 
 def bundled_weights_fit(input_shape: tuple[int, ...], settings: Settings) -> bool:
-    return input_shape == (1, 28, 28) and settings.recipe == "fast" and not settings.code_size
+    usual = input_shape == (1, 28, 28) and settings.recipe == "fast" and not settings.code_size
+    return usual and bundled_path(settings.method).exists()
 
 
 def bundled_checkpoint(input_shape: tuple[int, ...], settings: Settings) -> Checkpoint:
     """The autoencoder that the fast recipe pretrains on mnist-test."""
     if not bundled_weights_fit(input_shape, settings):
-        raise InputError("The bundled weights fit only 28×28 grey images, the fast recipe and its own code size.")
+        raise InputError(
+            "The bundled weights fit only 28×28 grey images, and a released method's fast recipe and code size."
+        )
     return Checkpoint.read(bundled_path(settings.method))
 
 

@@ -10,6 +10,7 @@ Row = dict[str, float]  # "step", and whatever was measured there
 FRAME_BYTES = 40_000_000
 MOST_FRAMES = 400
 MOST_ROWS = 3000
+_NOT_LOSSES = ("step", "changed", "acc", "nmi", "ari")
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ class History:
     def curve(self, name: str) -> tuple[list[float], list[float]]:
         rows = [row for row in self.log if name in row]
         return [row["step"] for row in rows], [row[name] for row in rows]
+
+    def loss_terms(self) -> list[str]:
+        """In the order of their first appearance."""
+        return [name for name in dict.fromkeys(name for row in self.log for name in row) if name not in _NOT_LOSSES]
 
     def latest(self, name: str) -> float | None:
         return next((row[name] for row in reversed(self.log) if name in row), None)

@@ -2,19 +2,29 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields, replace
 from itertools import pairwise
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
+
+from declab.spec.settings import SPECS, Settings
 
 Phase = Literal["pretraining", "initialisation", "clustering"]
 Task = Literal["layer", "autoencoder", "start", "warm-up", "clustering"]
 
 
+class Convolution(NamedTuple):
+    """Always of stride 2."""
+
+    maps: int
+    kernel: int
+    padding: int
+
+
 @dataclass(frozen=True)
 class Architecture:
-    convolutions: tuple[tuple[int, int, int], ...]  # (maps, kernel, padding), each of stride 2
-    dense: tuple[int, ...]
-    code_size: int
+    convolutions: tuple[Convolution, ...] = ()
+    dense: tuple[int, ...] = ()
+    code_size: int = 10
     leak: float = 0.0
     tanh_code: bool = False
     hidden_dropout: bool = False
@@ -32,7 +42,7 @@ class Architecture:
     def encoder_weights(self, input_shape: tuple[int, ...]) -> int:
         shapes = self.level_shapes(input_shape)
         return sum(
-            above[0] * (1 + (below[0] * self.convolutions[level][1] ** 2 if len(above) == 3 else math.prod(below)))
+            above[0] * (1 + (below[0] * self.convolutions[level].kernel ** 2 if len(above) == 3 else math.prod(below)))
             for level, (below, above) in enumerate(pairwise(shapes))
         )
 
@@ -71,26 +81,81 @@ class Stage:
         return self.rate * ramp * (1 + math.cos(math.pi * progress)) / 2
 
 
+START = Stage("start", steps=1)
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """The recipe's values for the settings of these names, where they are left open."""
+
+    noise: float
+    refresh_interval: int
+    target: str = "sharpened"
+    start: str = "kmeans"
+    gamma: float = 0.1
+
+
 @dataclass(frozen=True)
 class Recipe:
     architecture: Architecture
     stages: tuple[Stage, ...]
-    noise: float
-    refresh_interval: int
-    target: str = "sharpened"
+    defaults: Defaults
     optimiser: Literal["adam", "sgd", "muon"] = "adam"
     scaling: Literal["background", "unit power", "as is", "signed"] = "background"
-    start: str = "kmeans"
-    gamma: float = 0.1
     augment: bool = False
     anchored: bool = False  # with the graph start; k-means is too often wrong to be held to
     bend: float = 0.0  # the reach of a smooth distortion on top of the affine map
 
+    def scaled_to(self, settings: Settings) -> "Recipe":
+        """With a run's code size and schedule, and without a pretraining that it skips."""
+        stages = tuple(
+            stage if stage == START else replace(stage, steps=max(1, round(stage.steps * settings.schedule)))
+            for stage in self.stages
+            if stage.phase != "pretraining" or settings.pretraining == "scratch"
+        )
+        code_size = settings.code_size or self.architecture.code_size
+        return replace(self, stages=stages, architecture=replace(self.architecture, code_size=code_size))
+
+    def resolve(self, settings: Settings) -> Settings:
+        """The settings, with every value that they leave open filled in."""
+        last = self.stages[-1]
+        own = {"learning_rate": last.rate, "max_steps": last.steps, "code_size": self.architecture.code_size}
+        return settings.with_values(
+            {name: value for name, value in (vars(self.defaults) | own).items() if getattr(settings, name) is None}
+        )
+
+    def stages_under(self, settings: Settings) -> tuple[Stage, ...]:
+        """The length and the rate of the last stage are live settings."""
+        *earlier, last = self.stages
+        return *earlier, replace(last, steps=settings.max_steps or last.steps, rate=settings.learning_rate or last.rate)
+
+    def trains_like(self, other: "Recipe", settings: Settings) -> bool:
+        ours, theirs = (
+            (recipe.resolve(settings), replace(recipe, stages=recipe.stages_under(settings), defaults=self.defaults))
+            for recipe in (self, other)
+        )
+        return ours == theirs
+
+    def pretraining_key(self, settings: Settings) -> str:
+        """Runs on the same data for which this is equal can share one pretraining."""
+        chosen = [getattr(settings, name) for name, spec in SPECS.items() if spec.affects == "pretraining"]
+        stages = [stage for stage in self.stages if stage.phase == "pretraining"]
+        noise = self.resolve(settings).noise
+        return repr((chosen, noise, stages, self.architecture, self.optimiser, self.scaling, self.augment, self.bend))
+
+    def as_json(self) -> dict[str, Any]:
+        stored = asdict(self)
+        return {**stored.pop("defaults"), **stored}
+
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Recipe":
-        network, stages = dict(stored["architecture"]), tuple(Stage(**stage) for stage in stored["stages"])
-        network |= {"convolutions": tuple(map(tuple, network["convolutions"])), "dense": tuple(network["dense"])}
+        rest, network = dict(stored), dict(stored["architecture"])
+        network["convolutions"] = tuple(Convolution(*numbers) for numbers in network["convolutions"])
+        network["dense"] = tuple(network["dense"])
+        stages = tuple(Stage(**stage) for stage in stored["stages"])
         known = all(stage.task in get_args(Task) and stage.steps > 0 for stage in stages)  # a task reaches the page
         if not known or stages[-1].task != "clustering":
             raise ValueError("its recipe has an impossible stage")
-        return cls(**{**stored, "architecture": Architecture(**network), "stages": stages})
+        defaults = Defaults(**{field.name: rest.pop(field.name) for field in fields(Defaults)})
+        rest.update(architecture=Architecture(**network), stages=stages, defaults=defaults)
+        return cls(**rest)

@@ -1,15 +1,15 @@
 """The one table of settings. Widgets, links, the command line, estimators and saved runs all read it."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal
 
 from declab.errors import InputError
-from declab.spec.recipes import Recipe
 
-METHODS = ("dec", "dcec", "depict")
+# By method, those that it has of the settings that only some have. Importing declab fills this from `declab.methods`.
+OWN_SETTINGS: dict[str, tuple[str, ...]] = {}
 MAX_CLUSTERS = 100
 
 
@@ -22,10 +22,9 @@ class Spec:
     kind: type
     low: float = 0
     high: float = 0
-    choices: tuple[str, ...] = ()
+    choices: Collection[str] = ()
     affects: Literal["pretraining", "start", "live"] = "pretraining"
-    methods: tuple[str, ...] = METHODS
-    why_not: str = ""
+    some_methods_only: bool = False
     fast_only: bool = False
 
     @property
@@ -41,11 +40,11 @@ def _setting(default: Any, *args: Any, **details: Any) -> Any:
 class Settings:
     """None leaves a value to the recipe. A setting that does not apply to the method is ignored."""
 
-    method: str = _setting("dcec", "Method", "The deep clustering method.", str, choices=METHODS)
+    method: str = _setting("dcec", "Method", "The deep clustering method.", str, choices=OWN_SETTINGS.keys())
     n_clusters: int = _setting(10, "Clusters K", "How many clusters to find.", int, 1, MAX_CLUSTERS, affects="start")
     alpha: float = _setting(
         1.0, "α", "Degrees of freedom of the Student-t kernel. Larger is more confident; the nearest centroid stays.",
-        float, 0.01, 1000, affects="live", methods=("dec", "dcec"), why_not="DEPICT's softmax head has no α.",
+        float, 0.01, 1000, affects="live", some_methods_only=True,
     )  # fmt: skip
     tol: float = _setting(
         1e-3, "tol", "Stop when less than this share of samples changes cluster between refreshes of P. 0 never stops.",
@@ -54,7 +53,7 @@ class Settings:
     noise: float | None = _setting(None, "Noise", "Dropout on the trained pathway.", float, 0, 0.9, affects="live")
     gamma: float | None = _setting(
         None, "γ", "Weight of KL(P‖Q) beside the reconstruction loss.",
-        float, 0, 100, affects="live", methods=("dcec",), why_not="Only DCEC weighs KL against reconstruction.",
+        float, 0, 100, affects="live", some_methods_only=True,
     )  # fmt: skip
     learning_rate: float | None = _setting(
         None, "Learning rate", "Peak learning rate of the clustering phase.", float, 1e-6, 1000, affects="live"
@@ -68,11 +67,11 @@ class Settings:
     target: str | None = _setting(
         None, "Target", "sharpened is q²/f, as in DEPICT's code; balanced is q/√f, as in its paper.",
         str, choices=("sharpened", "balanced"), affects="live",
-        methods=("depict",), why_not="DEC and DCEC always sharpen.",
+        some_methods_only=True,
     )  # fmt: skip
     prior: tuple[float, ...] | None = _setting(
         None, "Prior sizes", "Expected relative cluster sizes, K numbers in any order, such as 5,3,1. Equal if empty.",
-        tuple, affects="start", methods=("depict",), why_not="Only DEPICT has a prior on cluster sizes.",
+        tuple, affects="start", some_methods_only=True,
     )  # fmt: skip
     start: str | None = _setting(
         None, "Start", "Where the first clusters come from: the neighbour graph, or k-means on the codes.",
@@ -91,7 +90,7 @@ class Settings:
     )  # fmt: skip
     frozen: bool = _setting(
         False, "Frozen encoder", "After pretraining, move only the centroids.",
-        bool, affects="start", methods=("dec",), why_not="This ablation belongs to DEC.",
+        bool, affects="start", some_methods_only=True,
     )  # fmt: skip
     recipe: str = _setting(
         "fast", "Recipe", "fast takes about a minute; paper follows the published networks and schedules.",
@@ -104,19 +103,15 @@ class Settings:
     )  # fmt: skip
     code_size: int | None = _setting(None, "Code size", "Dimensions of z.", int, 2, 256)
     seed: int = _setting(0, "Seed", "Fixes every random choice of the run.", int, 0, 2**32 - 1)
-    stored_recipe: Recipe | None = field(default=None, repr=False)  # a saved run's, if today's would differ
 
     def __post_init__(self) -> None:
         for name in SPECS:
             object.__setattr__(self, name, checked(name, getattr(self, name)))
-        if self.prior and self.method == "depict" and len(self.prior) != self.n_clusters:
+        if self.prior and not self.why_not("prior") and len(self.prior) != self.n_clusters:
             raise InputError(f"prior has {len(self.prior)} sizes, but there are {self.n_clusters} clusters.")
 
     def with_values(self, values: Mapping[str, Any]) -> "Settings":
-        """Any value that is not live makes a new run, which gets today's recipe."""
-        values = {name: checked(name, value) for name, value in values.items()}
-        stored = self.stored_recipe if all(SPECS[name].live for name in values) else None
-        return replace(self, stored_recipe=stored, **values)
+        return replace(self, **{name: checked(name, value) for name, value in values.items()})
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in SPECS}
@@ -127,27 +122,20 @@ class Settings:
     def why_not(self, name: str) -> str:
         """Why a setting has no effect on this run; empty if it has one."""
         spec = SPECS[name]
-        if self.method not in spec.methods:
-            return spec.why_not
+        if spec.some_methods_only and name not in OWN_SETTINGS[self.method]:
+            return f"Only for {' and '.join(method.upper() for method, own in OWN_SETTINGS.items() if name in own)}."
         if spec.fast_only and self.recipe != "fast":
             return "Only the fast recipe has this."
         if name == "anchor" and self.start == "kmeans":
-            return "Only the graph start is held to."
+            return "A k-means start has no anchor."
         return ""
 
     def non_default(self) -> dict[str, Any]:
         return {name: value for name, value in self.values().items() if value != DEFAULTS[name]}
 
-    def pretraining_only(self) -> "Settings":
-        """Runs on the same data for which this is equal can share one pretraining."""
-        shared = {name: getattr(self, name) for name, spec in SPECS.items() if spec.affects == "pretraining"}
-        if (self.method, self.recipe, self.code_size) == ("depict", "paper", None):
-            shared["n_clusters"] = self.n_clusters  # the published code has K dimensions
-        return Settings(noise=self.noise, stored_recipe=self.stored_recipe, **shared)
 
-
-SPECS: dict[str, Spec] = {setting.name: setting.metadata["spec"] for setting in fields(Settings) if setting.metadata}
-DEFAULTS: dict[str, Any] = {setting.name: setting.default for setting in fields(Settings) if setting.metadata}
+SPECS: dict[str, Spec] = {setting.name: setting.metadata["spec"] for setting in fields(Settings)}
+DEFAULTS: dict[str, Any] = {setting.name: setting.default for setting in fields(Settings)}
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 """What a run looks like at one step. Plain arrays, so that pages need no torch."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from declab.spec.recipes import Phase
+from declab.spec.recipes import Phase, Stage
 from declab.spec.settings import Settings
 
 Array = NDArray[Any]
@@ -17,6 +18,23 @@ WATCHED = 3000
 def watched_samples(n: int) -> NDArray[np.int64]:
     """The samples that snapshots follow: the same for every run on the same data, so that maps can be compared."""
     return np.arange(n) if n <= WATCHED else np.sort(np.random.RandomState(0).permutation(n)[:WATCHED])
+
+
+@dataclass
+class StepRecord:
+    """What one step did."""
+
+    step: int
+    stage: Stage
+    losses: dict[str, float] = field(default_factory=dict)  # each term, before its weight
+    weights: Mapping[str, float] = field(default_factory=dict)  # of the terms whose weight is not 1
+    changed: float | None = None  # the share of samples that changed cluster, if P was refreshed
+    labels: NDArray[np.uint8] | None = None  # every sample's cluster, if they were just assigned
+
+    def note_loss(self, terms: Mapping[str, float], weights: Mapping[str, float]) -> None:
+        """The warm-up's KL is from hard labels, and gets a curve of its own."""
+        names = {"KL": "warm-up"} if self.stage.task == "warm-up" else {}
+        self.losses, self.weights = {names.get(name, name): value for name, value in terms.items()}, weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +101,7 @@ class StepTrace:
     rate: float
     kl: float  # of this sample's clean Q
     losses: dict[str, float]  # of the batch
+    weights: Mapping[str, float]
     corrupted: Array
     reconstruction: Array
     z: Array

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from declab.spec.history import Row
+from declab.spec.recipes import Recipe
 from declab.spec.settings import Change, Settings
 from declab.spec.snapshots import Array, Snapshot
 
@@ -33,6 +34,7 @@ class Position:
     run: str
     data: DataFiles
     settings: Settings
+    recipe: Recipe
     changes: tuple[Change, ...]
     step: int
     checkpoint: Path | None = field(compare=False)

@@ -25,6 +25,10 @@ class WorkerError(InputError):
     """A job failed or its process died."""
 
 
+class JobError(WorkerError):
+    """The job itself was refused or failed, so that sending it again would not help."""
+
+
 class Worker:
     """One process, started on first use and again after a crash."""
 
@@ -77,7 +81,7 @@ class Worker:
             watchdog.cancel()
         self.warm = True
         if not succeeded:
-            raise WorkerError(result)
+            raise JobError(result)
         return result
 
     def _start(self) -> subprocess.Popen[bytes]:

@@ -50,7 +50,7 @@ def detail_at(position: Position) -> Detail:
 def trainer_at(position: Position) -> Trainer:
     trainer = _trainers.pop(position.run, None)
     if trainer is None or not _can_reach(trainer, position):
-        trainer = Trainer(position.data.x(), position.settings)
+        trainer = Trainer(position.data.x(), position.settings, recipe=position.recipe)
     # Without its checkpoint (systems clear old temporary files), the run is rebuilt from the beginning.
     is_behind = trainer.step_count < position.step or not trainer.step_count
     if is_behind and position.checkpoint and position.checkpoint.exists():
