@@ -75,6 +75,6 @@ def _measure(name: str, values: dict[str, Any], with_kmeans: bool) -> Result:
     }
     if with_kmeans:
         flat = data.x.reshape(len(data), -1).astype(np.float64)
-        labels = KMeans(k, n_init=10, random_state=0).fit_predict(flat if data.is_images else scale(flat))
+        labels = KMeans(k, n_init=10, random_state=0).fit_predict(flat if data.input_is_pixels else scale(flat))
         result["kmeans"] = scores(truth, labels)["acc"]
     return result

@@ -69,10 +69,8 @@ def _inspect() -> Result:
         wait_for(page, "UMAP of z")
         press(page, "Play")
         wait_for(page, "Train on")
-        page.wait_for_timeout(5000)
         result = {"opening": timed(partial(_switch, page, "Inspect"))}
         for name, text in _VIEWS.items():
-            page.wait_for_timeout(2000)
             result[name] = timed(partial(_view, page, name, text))
         return result
 

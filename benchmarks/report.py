@@ -35,7 +35,7 @@ class Results:
 
 def write_page(rows: list[Result]) -> None:
     results = Results(rows)
-    parts = (_fast, _other, _target, _ablation, _paper, _time, _step, _scaling, _watching, _interfaces, _product)
+    parts = (_fast, _other, _target, _ablation, _paper, _time, _scaling, _watching, _interfaces, _product)
     tables = {part.__name__[1:]: _table(list(part(results))) for part in parts}
     template = Template(Path(__file__).with_name("template.md").read_text("utf-8"))
     PAGE.write_text(template.substitute(tables, machine="; ".join(sorted({row["machine"] for row in rows}))), "utf-8")
@@ -160,14 +160,6 @@ def _time(results: Results) -> Iterable[list[str]]:
         theirs, *ours = (results.one("time", data=data, method=method) for method in ("clustpy", *METHODS))
         cells = (f"{row['seconds']:.0f} s, **{theirs['seconds'] / row['seconds']:.1f}×**" for row in ours)
         yield [data, f"{theirs['seconds']:.0f} s, ACC {theirs['acc']:.3f}", *cells]
-
-
-def _step(results: Results) -> Iterable[list[str]]:
-    row = results.one("step")
-    yield ["Phase", "ClustPy (fp32)", "fp32", "bf16"]
-    for phase in ("autoencoder", "clustering"):
-        theirs, *ours = (row[f"{who} {phase}"] for who in ("clustpy", "fp32", "bf16"))
-        yield [phase, f"{theirs:.1f} ms", *(f"{time:.1f} ms, {theirs / time:.1f}×" for time in ours)]
 
 
 def _scaling(results: Results) -> Iterable[list[str]]:

@@ -1,7 +1,6 @@
 """Training speed, beside ClustPy's. Run these on an otherwise idle machine."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -10,8 +9,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
-from statistics import median
-from unittest.mock import patch
 
 import numpy as np
 import psutil
@@ -20,7 +17,6 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.datasets import dataset
 from benchmarks.results import Case, Result
-from declab import Settings, Trainer
 from declab.analysis.scores import scores
 from declab.methods import METHODS
 from declab.nn.cores import training_threads
@@ -32,7 +28,6 @@ def cases() -> Iterator[Case]:
         for method in METHODS:
             yield Case("time", {"data": data, "method": method}, partial(_fit, data, "--method", method))
         yield Case("time", {"data": data, "method": "clustpy"}, partial(_clustpy, data))
-    yield Case("step", {}, _paper_step)
     for method, size in product(METHODS, (7000, 70_000)):
         measure = partial(_fit, "mnist", "--method", method, "--size", str(size))
         yield Case("scaling", {"method": method, "size": size}, measure)
@@ -80,38 +75,6 @@ def _clustpy(name: str) -> Result:
     with threadpool_limits(training_threads()):
         seconds = timed(lambda: model.fit(x))
     return {"seconds": seconds} | scores(classes and classes[0], model.labels_)
-
-
-def _paper_step() -> Result:
-    """Milliseconds for a batch of 256 through 784-500-500-2000-10, with its share of the refreshes of P."""
-    from clustpy.deep import DEC
-
-    x = _flat("mnist-test")
-    result: Result = {}
-    torch.set_num_threads(training_threads())
-
-    def clustpy(pretraining: int, clustering: int) -> float:
-        model = DEC(n_clusters=10, pretrain_epochs=pretraining, clustering_epochs=clustering, random_state=0)
-        return timed(lambda: model.fit(x))
-
-    with threadpool_limits(training_threads()):
-        base = min(clustpy(1, 1), clustpy(1, 1))
-        result |= {
-            "clustpy autoencoder": (clustpy(4, 1) - base) / 0.12,
-            "clustpy clustering": (clustpy(1, 5) - base) / 0.16,
-        }
-    for precision in ("bf16", "fp32"):
-        with patch.dict(os.environ, DECLAB_BF16=str(int(precision == "bf16"))):
-            settings = Settings(method="dec", recipe="paper", schedule=0.001, max_steps=160, tol=0)
-            trainer = Trainer(dataset("mnist-test").x, settings, "cpu")
-        times: dict[str, list[float]] = {}
-        while not trainer.stop_reason:
-            times.setdefault(trainer.stage.task, []).append(1000 * timed(trainer.step))
-        result |= {
-            f"{precision} autoencoder": median(times["autoencoder"]),
-            f"{precision} clustering": float(np.mean(times["clustering"])),
-        }
-    return result
 
 
 def _commands() -> Result:

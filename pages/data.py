@@ -39,7 +39,7 @@ with right:
                 width=160,
             )
             spec = SPECS["any_orientation"]
-            turns = dataset.is_images and st.toggle(f"{spec.label}, like cells", help=spec.help)
+            turns = dataset.input_is_pixels and st.toggle(f"{spec.label}, like cells", help=spec.help)
             if st.button("Use this data", type="primary"):
                 space.use(space.run, dataset, n_clusters=k, any_orientation=turns)
                 st.switch_page("pages/train.py")

@@ -40,7 +40,7 @@ def clusters(subject: Subject) -> None:
     cluster = st.pills("Cluster", present, default=present[0], **titles)  # type: ignore[call-overload]
     members = subject.chosen[labels == cluster]
     found = portrait(detail, dataset.x, cluster, members, _ROW)
-    left, right = st.columns([1, 3] if dataset.is_images else [3, 4])
+    left, right = st.columns([1, 3] if dataset.input_is_pixels else [3, 4])
     with right:
         st.subheader(literal(f"Cluster {subject.title(cluster)}"), anchor=False)
         rival = (
@@ -49,7 +49,7 @@ def clusters(subject: Subject) -> None:
         st.markdown(
             literal(f"{len(members):,} samples, {detail.q[members, cluster].mean():.0%} confident on average.{rival}")
         )
-        if not dataset.is_images:
+        if dataset.pictures is None:
             st.html(f'<div style="--cluster:{colour(cluster)}">{feature_bars(dataset.x[members], dataset, 8)}</div>')
     with left:
         if isinstance(dataset.preparation, TablePreparation):
@@ -71,9 +71,9 @@ def clusters(subject: Subject) -> None:
         second_choice=True,
     )
     _gallery(subject, "**Outlying:** least like the rest, in the input", found.outlying)
-    if dataset.is_images:
+    if dataset.pictures is not None:
         rows = [np.resize(part, _ROW) for part in (found.typical, found.borderline, found.outlying)]
-        sheet = mosaic(dataset.x[np.concatenate(rows)], _ROW, 2)
+        sheet = mosaic(dataset.pictures[np.concatenate(rows)], _ROW, 2)
         st.download_button(
             "Save as a picture",
             encoded(sheet.resize((3 * sheet.width, 3 * sheet.height))),
@@ -141,12 +141,12 @@ def _sample(subject: Subject, index: int) -> None:
     detail, dataset = subject.detail, subject.dataset
     left, middle, right = st.columns([1, 2, 2])
     with left:
-        if isinstance(dataset.preparation, TablePreparation):
+        if (pictures := dataset.pictures) is not None:
+            source = data_uri(dataset.originals[index], "jpeg") if dataset.originals else picture(pictures[index])
+            st.html(f'<img class="portrait" alt="the original" src="{source}">')
+        elif isinstance(dataset.preparation, TablePreparation):
             values = dataset.preparation.restore(dataset.x[index])
             st.dataframe(pd.DataFrame({"value": values}, dataset.preparation.columns), height=180)
-        else:
-            source = data_uri(dataset.originals[index], "jpeg") if dataset.originals else picture(dataset.x[index])
-            st.html(f'<img class="portrait" alt="the original" src="{source}">')
         st.text(
             "\n".join(
                 [

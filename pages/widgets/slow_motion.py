@@ -93,7 +93,7 @@ def _sample_choice(run: LiveRun) -> int | None:
 
 
 def _faces(trace: StepTrace, dataset: Dataset) -> str:
-    if not dataset.is_images:
+    if not dataset.input_is_pixels:
         return f"<p>Row <b>{plain(dataset.ids[trace.sample])}</b></p>"
     views = {"clean": dataset.x[trace.sample], "corrupted": trace.corrupted}
     views |= {"restored": trace.reconstruction} if method_of(trace.settings).keeps_decoder else {}

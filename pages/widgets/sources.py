@@ -12,7 +12,8 @@ import streamlit as st
 from declab.data import limits, sheets
 from declab.data.builtin import BUILTIN
 from declab.data.dataset import Dataset
-from declab.data.loading import load_dataset, read_table_file, typed_path
+from declab.data.loading import load_dataset, typed_path
+from declab.data.readers import kind_of, read_table_file
 from declab.data.roles import column_roles
 from declab.errors import naming
 from declab.live.shared_data import builtin_dataset
@@ -78,7 +79,7 @@ def _path_field(label: str) -> Path | None:
 
 def _own_data(key: Hashable, source: Path, metadata: Path | None) -> Dataset:
     options: dict[str, Any] = {"metadata": metadata}
-    is_table = source.suffix.lower() in sheets.SUFFIXES and os.path.isfile(source)  # noqa: PTH113 (never raises)
+    is_table = kind_of(source) == "table" and os.path.isfile(source)  # noqa: PTH113 (never raises)
 
     @cache  # for this run of the page only: a large table is too big to keep
     def table() -> sheets.Table:

@@ -110,6 +110,17 @@ def test_a_rewound_run_is_saved_and_scripted_to_the_same_step(trained):
     assert 0 < until == open_run(download.value.path()).outcome.checkpoint.step < 150
 
 
+def test_the_save_dialog_never_reopens_on_the_last_run(page):
+    press(page, "Save…")
+    wait_for(page, "method='dcec'")
+    press(page, "Close")
+    page.get_by_role("radio", name="DEC", exact=True).click()
+    settle(page)
+    page.get_by_role("dialog").wait_for(state="detached")
+    press(page, "Save…")
+    assert "method='dec'" in page.get_by_test_id("stCode").inner_text()
+
+
 def test_a_cancelled_sweep_is_plotted_and_resumes_after_a_reload(page):
     go_to(page, "Compare")
     page.get_by_text("Sweep", exact=True).click()

@@ -17,7 +17,9 @@ from declab.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    x: NDArray[Any]  # (n, c, h, w) float16 in [0, 1], or (n, d) float32 standardised
+    """Each sample has an input, which the network gets, and a face, which people see: a picture, or else its row."""
+
+    x: NDArray[Any]  # the inputs: (n, c, h, w) float16 in [0, 1], or (n, d) float32 standardised
     preparation: Preparation
     ids: pd.Series  # text, one per sample
     metadata: pd.DataFrame  # text columns, never shown to the network
@@ -26,17 +28,24 @@ class Dataset:
     notes: tuple[str, ...] = ()  # what was resized, filled in or left out
     originals: Sequence[bytes] | None = None  # a larger JPEG of each image file
     origin: dict[str, Any] = field(default_factory=dict)  # the arguments of `load_dataset` that give this set
+    thumbnails: NDArray[Any] | None = None  # (n, c, h, w) in [0, 1], for images whose input is not their pixels
 
     def __len__(self) -> int:
         return len(self.x)
 
     @property
-    def is_images(self) -> bool:
+    def pictures(self) -> NDArray[Any] | None:
+        """(n, c, h, w) in [0, 1]: what to draw for each sample, if it has a picture."""
+        return self.x if self.input_is_pixels else self.thumbnails
+
+    @property
+    def input_is_pixels(self) -> bool:
+        """Only then can the network convolve, and its reconstructions be looked at."""
         return isinstance(self.preparation, ImagePreparation)
 
     @property
     def summary(self) -> str:
-        if not self.is_images:
+        if not self.input_is_pixels:
             return f"{len(self):,} rows of {self.x.shape[1]:,} features"
         _, channels, height, width = self.x.shape
         return f"{len(self):,} {'grey' if channels == 1 else 'colour'} images of {width}×{height}"
@@ -82,6 +91,7 @@ class Dataset:
             x=self.x[keep],
             ids=self.ids.iloc[keep].reset_index(drop=True),
             metadata=self.metadata.iloc[keep].reset_index(drop=True),
+            thumbnails=None if self.thumbnails is None else self.thumbnails[keep],
             originals=self.originals and [self.originals[index] for index in keep.tolist()],
         )
 

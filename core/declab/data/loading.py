@@ -5,14 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from declab.data import arrays, limits, pictures, sheets
-from declab.data.archives import open_files
+from declab.data import arrays, limits, sheets
 from declab.data.builtin import BUILTIN
 from declab.data.dataset import Dataset
-from declab.data.images import image_dataset
 from declab.data.metadata import join_metadata
 from declab.data.preparation import Preparation
-from declab.data.tables import table_dataset
+from declab.data.readers import Request, kind_of, read_table_file, reader_for, unknown_kind
 from declab.errors import InputError, naming
 
 
@@ -39,7 +37,7 @@ def load_dataset(
         sizes = limits.IMAGE_SIZES
         raise InputError(f"The image size must be from {sizes[0]} to {sizes[-1]}; got {image_size}.")
     with naming(path):
-        is_table = path.suffix.lower() in sheets.SUFFIXES
+        is_table = kind_of(path) == "table"
         if roles and not is_table:
             raise InputError("it is not a table, so it has no columns to give roles to.")
         if image_size and is_table:
@@ -48,14 +46,11 @@ def load_dataset(
             dataset = arrays.array_dataset(*BUILTIN[source](), image_size, like)
         elif not path.exists() or not str(source):
             raise InputError(f"there is no such file or folder, nor such a built-in set ({', '.join(BUILTIN)}).")
-        elif path.is_dir() or path.suffix.lower() in (".zip", *pictures.SUFFIXES):
-            dataset = _image_files(path, image_size, like, find_table=metadata is None)
-        elif path.suffix.lower() in arrays.SUFFIXES:
-            limits.within(path.stat().st_size, limits.MAX_FILE_BYTES, "bytes")
-            dataset = arrays.array_dataset(*arrays.read_arrays(path), image_size, like)
-        else:
+        elif reader := reader_for(path):
             chosen = {**(roles or {}), **({label_column: "label"} if label_column else {})}
-            dataset = table_dataset(table or read_table_file(path), chosen, like)
+            dataset = reader.read(path, Request(chosen, image_size, like, metadata is None, table))
+        else:
+            raise unknown_kind()
     if metadata is not None:
         with naming(table_path := typed_path(metadata)):
             dataset = join_metadata(dataset, read_table_file(table_path), table_path.name)
@@ -72,25 +67,3 @@ def load_dataset(
 
 def typed_path(text: str | Path) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser raises on an unknown ~name)
-
-
-def read_table_file(path: Path) -> sheets.Table:
-    if path.suffix.lower() not in sheets.SUFFIXES:
-        kinds = ", ".join((*sheets.SUFFIXES, *arrays.SUFFIXES))
-        raise InputError(f"this kind of file is not read. Give a folder or ZIP of images, or one of {kinds}.")
-    limits.within(path.stat().st_size, limits.MAX_FILE_BYTES, "bytes")
-    return sheets.read_table(path.name, path.read_bytes())
-
-
-def _image_files(path: Path, image_size: int | None, like: Preparation | None, find_table: bool) -> Dataset:
-    with open_files(path) as files:
-        dataset = image_dataset(files, image_size, like)
-        tables = [name for name in files if find_table and name.lower().endswith(sheets.SUFFIXES)]
-        for name in tables[:5]:
-            try:
-                dataset = join_metadata(dataset, sheets.read_table(name, files[name]()), name)
-            except InputError as error:  # a table that merely lies among the images must not block them
-                dataset = replace(dataset, notes=(*dataset.notes, f"Left out {name!r}: {error}"))
-        if tables[5:]:
-            dataset = replace(dataset, notes=(*dataset.notes, f"Left out {len(tables) - 5:,} more tables."))
-    return dataset

@@ -260,7 +260,7 @@ class Trainer:
 
 @dataclass
 class _Cache:
-    """What would otherwise be computed again for the same step, or the same P."""
+    """What would otherwise be computed again for the same step (z: 81 ms) or the same P (0.6 ms a step)."""
 
     z_step: int = -1
     z: Tensor = field(default_factory=Tensor)

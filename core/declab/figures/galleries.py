@@ -22,7 +22,7 @@ def cluster_cards(frame: Snapshot, dataset: Dataset, names: Mapping[int, str]) -
     assert frame.q is not None and frame.labels is not None
     k = frame.q.shape[1]
     labels, confidence, sizes = frame.q.argmax(axis=1), frame.q.max(axis=1), np.bincount(frame.labels, minlength=k)
-    x = None if dataset.is_images else dataset.x[watched_samples(len(dataset))]
+    x = dataset.x[watched_samples(len(dataset))] if dataset.pictures is None else None
     cards = []
     for cluster in range(k):
         members = np.flatnonzero(labels == cluster)
@@ -63,7 +63,7 @@ def feature_bars(rows: Array, dataset: Dataset, most: int) -> str:
 def pathway_strip(frame: Snapshot, dataset: Dataset) -> str:
     """Input, corrupted input and reconstruction; a table's rows are drawn as stripes, a feature each."""
     views = frame.pathway
-    if not dataset.is_images:
+    if not dataset.input_is_pixels:
         stripes = views[:, :, None, None, :32].astype(np.float32) / 5 + 0.5
         views = (
             stripes.repeat(stripes.shape[-1], axis=3)
@@ -80,13 +80,13 @@ def pathway_strip(frame: Snapshot, dataset: Dataset) -> str:
 
 def gallery(dataset: Dataset, samples: Array, clusters: Array, captions: Sequence[str] | None = None) -> str:
     """Any samples, each over its cluster's colour. A table's rows show their ids."""
-    items = []
+    items, pictures = [], dataset.pictures
     for sample, cluster, caption in zip(samples, clusters, captions or map(str, clusters), strict=True):
         name = plain(dataset.ids[sample], 200)
-        face = f'<img alt="{name}" src="{picture(dataset.x[sample])}">' if dataset.is_images else ""
-        text = plain(caption) if dataset.is_images else f"{plain(dataset.ids[sample], 24)} · {plain(caption)}"
+        face = f'<img alt="{name}" src="{picture(pictures[sample])}">' if pictures is not None else ""
+        text = plain(caption) if face else f"{plain(dataset.ids[sample], 24)} · {plain(caption)}"
         items.append(
             f'<figure title="{name}: {plain(caption)}" style="--cluster:{colour(cluster)}">{face}<figcaption>'
             f"{text}</figcaption></figure>"
         )
-    return f'<div class="gallery {"" if dataset.is_images else "rows"}">{"".join(items)}</div>'
+    return f'<div class="gallery {"rows" * (pictures is None)}">{"".join(items)}</div>'

@@ -113,7 +113,7 @@ def clusters_panel(view: View) -> Panel:
         return {"head": head("Clusters"), "html": '<p class="empty">They appear when the autoencoder is trained.</p>'}
     remark = (
         "each from most to least confident, with its size"
-        if view.dataset.is_images
+        if view.dataset.pictures is not None
         else "the features that set each apart"
     )
     return {"head": head("Clusters", remark), "html": cluster_cards(view.frame, view.dataset, view.names)}

@@ -47,10 +47,10 @@ def sample_sheet(dataset: Dataset) -> dict[str, Any]:
     """The watched samples' ids, and their pictures on one square sheet. The browser gets it once."""
     watched = watched_samples(len(dataset))
     ids = [name if len(name) <= 80 else "…" + name[-79:] for name in dataset.ids.iloc[watched]]
-    if not dataset.is_images:
+    if dataset.pictures is None:
         return {"ids": ids}
     columns = math.ceil(math.sqrt(len(watched)))
-    images = dataset.x[np.resize(watched, columns**2)]
+    images = dataset.pictures[np.resize(watched, columns**2)]
     sheet = mosaic(images, columns)
     sheet.thumbnail((columns * _TILE, columns * _TILE))
     kind = "png" if len(content := encoded(sheet)) < 1_200_000 else "jpeg"

@@ -4,9 +4,10 @@ import weakref
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from zipfile import is_zipfile
 
-from declab.data import pictures, sheets
 from declab.data.dataset import Dataset
+from declab.data.readers import kind_of
 from declab.errors import InputError, naming
 from declab.workers.scratch import remove
 
@@ -29,10 +30,10 @@ class Upload:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
             paths.append(path)
-        tables = [path for path in paths if path.suffix.lower() in sheets.SUFFIXES]
+        tables = [path for path in paths if kind_of(path) == "table"]
         others = [path for path in paths if path not in tables]
         self.metadata: Path | None = None
-        if len(paths) > 1 and any(path.suffix.lower() in pictures.SUFFIXES for path in others):
+        if len(paths) > 1 and any(kind_of(path) == "images" and not is_zipfile(path) for path in others):
             top = list(self._folder.iterdir())
             self.source = top[0] if len(top) == 1 else self._folder
         elif len(paths) == 1 or len(tables) == len(others) == 1:

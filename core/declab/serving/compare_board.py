@@ -154,7 +154,11 @@ def _disagreement(views: Sequence[panels.View], numbers: Sequence[Array | None])
     dataset, differs = views[0].dataset, (votes != votes[0]).any(axis=0)
     watched, items = watched_samples(len(dataset)), []
     for sample in np.flatnonzero(differs[watched])[:_MOST_DISAGREEMENTS]:
-        face = f'<i data-sample="{sample}"></i>' if dataset.is_images else plain(dataset.ids[watched[sample]], 10)
+        face = (
+            f'<i data-sample="{sample}"></i>'
+            if dataset.pictures is not None
+            else plain(dataset.ids[watched[sample]], 10)
+        )
         chips = "".join(f'<b style="--cluster:{colour(vote)}">{vote}</b>' for vote in votes[:, watched[sample]])
         items.append(f"<figure>{face}<figcaption>{chips}</figcaption></figure>")
     remark = f"{differs.sum():,} samples ({differs.mean():.1%}), with each run's cluster"

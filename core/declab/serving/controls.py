@@ -66,7 +66,7 @@ def train_controls(space: Workspace, run: LiveRun) -> str:
         run_menu(space, run)
         + _data_menu(space, run)
         + setting_controls(run, "method")
-        + f'<p class="caption">{"On a table, all three use dense networks." * (not run.dataset.is_images)}</p>'
+        + f'<p class="caption">{"On vectors, all use dense networks." * (not run.dataset.input_is_pixels)}</p>'
         + setting_controls(run, "alpha", "tol", "noise", "n_clusters")
         + scratch.switch(settings.pretraining == "scratch")
         + Control("pace", "Steps per frame").slider(_PACES, str(run.state.steps_per_frame))
@@ -110,7 +110,7 @@ def _setting(run: LiveRun, name: str) -> str:
 
 def _why_off(run: LiveRun, name: str) -> str:
     settings = run.recipe.resolve(run.settings)
-    if name in ("augment", "any_orientation") and not run.dataset.is_images:
+    if name in ("augment", "any_orientation") and not run.dataset.input_is_pixels:
         return "Only images are augmented."
     if name == "anchor" and not settings.why_not(name) and not run.recipe.anchored:
         return "This run has no anchor."

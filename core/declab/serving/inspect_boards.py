@@ -75,7 +75,7 @@ class ExportBoard(Board):
         self._examples = []
         for cluster in range(detail.q.shape[1]):
             members = np.flatnonzero(detail.labels == cluster)
-            shown = typical(detail, cluster, members, 8 if run.dataset.is_images else 4)
+            shown = typical(detail, cluster, members, 4 if run.dataset.pictures is None else 8)
             self._examples.append(gallery(run.dataset, shown, np.full(len(shown), cluster)))
 
     def version(self) -> Hashable:

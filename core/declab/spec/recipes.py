@@ -55,7 +55,7 @@ class Stage:
     decay: Literal["constant", "cosine", "cycle", "tenths"] = "constant"
     plateau: float = 1.0  # for "tenths": the share of the stage between two drops of the rate
     batch_size: int = 128
-    decoded: int = 256  # how many samples of a batch go through the decoder
+    decoded: int = 256  # how many of a batch go through the decoder; 16 of 128 take DCEC's step from 17 to 11 ms
     focus: float = 0.0  # half of each batch is drawn from this least confident share of the samples
     level: int = 0  # for "layer": which one is trained
     noise: float | None = None  # a dropout rate that the recipe fixes, whatever the setting
