@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image
 from sklearn import datasets
 
-from declab.data.arrays import array_dataset
 from declab.data.builtin import BUILTIN
 from declab.data.dataset import Dataset
 from declab.data.loading import load_dataset
+from declab.data.samples import array_dataset
 from declab.spec.snapshots import Array
 
 

@@ -216,6 +216,10 @@ def _product(results: Results) -> Iterable[list[str]]:
             ),
             "Loading 3,000 and 30,000 images of about 128×128": f"{images[0]:.1f} s, {images[1]:.1f} s",
             "Loading a CSV of 100,000 and 1,000,000 rows × 50": f"{tables[0]:.1f} s, {tables[1]:.1f} s",
+            "Loading 300 rows × 20,000 as Parquet and as CSV": ", ".join(
+                f"{row['seconds']:.1f} s (pandas alone: {row['pandas']:.1f} s)"
+                for row in (results.one("loading", kind=f"wide {kind}") for kind in ("parquet", "csv"))
+            ),
             "`declab --help`": f"{commands['help']:.2f} s",
             "`declab predict`, 10,000 and 70,000 images": (
                 f"{commands['predict 10,000']:.1f} s, {commands['predict 70,000']:.1f} s"

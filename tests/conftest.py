@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from declab import Settings, fit, load_dataset
-from declab.data.arrays import array_dataset
+from declab.data.samples import array_dataset
 from declab.live.workspace import Workspace
 from declab.methods.dcec import Dcec
 from declab.spec.recipes import Architecture

@@ -81,7 +81,7 @@ def test_sweep():
         ("predict . iris.csv --out out.csv", "not a saved run"),
         ("predict run iris.csv --out iris.csv", "exists. To replace it, pass --overwrite."),
         ("sweep iris.csv --out s --vary speed=1", "no setting 'speed'"),
-        ("replay iris.csv --out r.html", "damaged or not a saved run"),
+        ("replay iris.csv --out r.html", "not a saved run. Data goes"),
     ],
 )
 def test_bad_input_exits_2_with_one_message(command, message, capsys):
@@ -125,3 +125,14 @@ def test_oversized_input_is_refused_under_a_cap(name):
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert name in result.stderr
+
+
+def test_reading_options_and_what_was_read(iris, capsys):
+    iris.iloc[[0, 1, 50, 100] * 5, 1:5].reset_index(drop=True).T.to_csv("t.txt", sep="!", decimal=",")
+    reading = ["--separator", "!", "--decimal", ",", "--header", "1", "--transpose"]
+    assert main(["fit", "t.txt", "--out", "run", "-k", "6", "--schedule", "0.1", *reading]) == 0
+    printed = capsys.readouterr()
+    assert "20 rows of 4 features" in printed.err
+    assert "Features: 'sepal length (cm)'" in printed.err
+    assert "only 4 of its 6 clusters" in printed.out
+    assert main(["predict", "run", "t.txt", "--out", "out.csv", *reading]) == 0

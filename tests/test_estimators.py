@@ -3,8 +3,9 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.base import clone
-from sklearn.datasets import load_digits, load_wine
+from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -51,7 +52,8 @@ def test_a_pickle_needs_neither_its_gpu_nor_todays_recipe(other_recipe):
 
 def test_dataframes_match_by_name_and_ids_and_labels_stay_out():
     wine = load_wine(as_frame=True).frame.assign(id=lambda frame: frame.index * 7)
-    model = DEPICT(3, random_state=0).fit(wine)
+    with pytest.warns(UserWarning, match="'target', 'id'"):
+        model = DEPICT(3, random_state=0).fit(wine)
     assert scores(wine["target"].to_numpy(), model.labels_)["acc"] > 0.94
     assert np.array_equal(model.predict(wine.drop(columns=["target", "id"]).iloc[:, ::-1]), model.labels_)
     with pytest.raises(ValueError, match="'hue'"):
@@ -63,3 +65,23 @@ def test_in_a_pipeline():
     pipeline = make_pipeline(StandardScaler(), PCA(2), DEC(3, random_state=0)).set_output(transform="pandas")
     assert scores(y.to_numpy(), pipeline.fit_predict(x))["acc"] > 0.9
     assert isinstance(pipeline.transform(x), pd.DataFrame)
+
+
+@pytest.mark.filterwarnings("error:Not clustering")
+@pytest.mark.parametrize("blood", [[0, 1, 2, 3], ["A", "B", "AB", "O"]])
+def test_only_what_is_plainly_an_id_or_a_label_is_left_out(blood):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"age": range(20, 60), "blood type": blood * 10, "treatment": [0, 1] * 20, "mass": rng.random(40)}
+    )
+    frame.loc[3] = frame.loc[4]
+    model = DEC(2, schedule=0.02, random_state=0).fit(frame)
+    assert {name.split(" = ")[0] for name in model.preparation_.columns} == set(frame)
+    assert np.array_equal(model.predict(frame), model.labels_)
+
+
+def test_numbered_columns_beside_an_id_and_a_label_and_sparse_input():
+    x, y = load_iris(return_X_y=True)
+    with pytest.warns(UserWarning, match="'label', 'id'"):
+        framed = DEC(3, schedule=0.05, random_state=0).fit(pd.DataFrame(x).assign(label=y, id=range(150)))
+    assert np.array_equal(framed.labels_, DEC(3, schedule=0.05, random_state=0).fit(sparse.csr_array(x)).labels_)

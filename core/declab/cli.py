@@ -65,6 +65,7 @@ def _parser() -> _Parser:
     _add_run(predict)
     predict.add_argument("data", metavar="DATA", help=_DATA)
     _add_output_file(predict, "FILE.csv")
+    _add_reading(predict)
 
     sweep = commands.add_parser("sweep", help="fit every combination of some settings and seeds")
     _add_training(sweep, "DIR", "the folder for results.csv and the runs; an interrupted sweep resumes in it")
@@ -95,6 +96,20 @@ def _add_output_file(parser: argparse.ArgumentParser, name: str) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace the file if it exists")
 
 
+def _add_reading(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    data = parser.add_argument_group("data", "What is not given is worked out from the file.")
+    data.add_argument("--separator", metavar="CHAR", help="between a text file's cells: a character, tab or space")
+    data.add_argument("--decimal", choices=".,", metavar=".|,", help="the decimal mark")
+    data.add_argument("--header", type=_row, metavar="ROW", help="the row of the columns' names, from 1; 0 for none")
+    data.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook, or the array in a file of several")
+    data.add_argument("--transpose", action="store_true", help="the samples are the columns")
+    return data
+
+
+def _row(text: str) -> int:
+    return 0 if text.lower() == "none" else int(text)
+
+
 def _add_training(parser: argparse.ArgumentParser, out: str, out_help: str) -> None:
     parser.add_argument("data", metavar="DATA", help=_DATA)
     parser.add_argument("--out", required=True, type=Path, metavar=out, help=out_help)
@@ -103,14 +118,14 @@ def _add_training(parser: argparse.ArgumentParser, out: str, out_help: str) -> N
         default="auto",
         help="cpu, cuda, cuda:N or mps (default: DECLAB_DEVICE, else a working CUDA GPU, else the CPU)",
     )
-    data = parser.add_argument_group("data")
+    data = _add_reading(parser)
     data.add_argument(
         "--label-column", metavar="NAME", help="true labels, for scores only; 'folder' for images' folders"
     )
     data.add_argument(
         "--role", action="append", default=[], metavar="COLUMN=ROLE", help="feature, id, label or metadata"
     )
-    data.add_argument("--metadata", metavar="FILE", help="a table to join to the images by file name")
+    data.add_argument("--metadata", metavar="FILE", help="a table to join to the samples, by file name, id or line")
     data.add_argument(
         "--image-size", type=int, metavar="N", help="the longer side that the network sees (default: up to 32)"
     )

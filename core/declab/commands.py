@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
@@ -48,7 +48,7 @@ def predict(arguments: Namespace) -> int:
     _check_output(arguments)
     _check_device()
     model = open_model(arguments.run)
-    dataset = load_dataset(arguments.data, like=model.preparation)
+    dataset = load_dataset(arguments.data, like=model.preparation, **_reading(arguments))
     _report(dataset)
     from declab.engine.predictor import Predictor
     from declab.nn.hardware import pick_device
@@ -129,7 +129,12 @@ def _dataset(arguments: Namespace) -> Dataset:
         image_size=arguments.image_size,
         classes=[name.strip() for name in arguments.classes.split(",") if name.strip()],
         size=arguments.size,
+        **_reading(arguments),
     )
+
+
+def _reading(arguments: Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in ("separator", "decimal", "header", "sheet", "transpose")}
 
 
 def _report(dataset: Dataset) -> None:

@@ -8,16 +8,16 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from declab.data.arrays import array_dataset
-from declab.data.dataset import Dataset
-from declab.data.preparation import Preparation
-from declab.data.sheets import frame_table
-from declab.data.tables import table_dataset
+from declab.data.dataset import Dataset, listing
+from declab.data.loading import dataset_of
+from declab.data.options import Options
+from declab.data.preparation import Preparation, TablePreparation
 from declab.engine.observing import take_detail
 from declab.engine.predictor import Predictor
 from declab.engine.trainer import Trainer
@@ -57,13 +57,16 @@ class DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
     random_state: Any = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """X is (n, d), (n, h, w), (n, h, w, c) or a DataFrame. y is never read."""
+        """X is (n, d), dense or sparse, (n, h, w), (n, h, w, c) or a DataFrame. y is never read."""
         seed = self.random_state
         seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31 - 1)
         chosen = {name: value for name, value in self.get_params().items() if name in SPECS}
         settings = Settings(method=self.method, seed=int(seed), **chosen)
         dataset = self._dataset(X, None)
         dataset.check_trainable()
+        self._columns_in = list(X.columns) if _has_names(X) else []
+        if left_out := _left_out(self._columns_in, dataset):
+            warnings.warn(f"Not clustering on {listing(left_out, 20)}: ids, labels or free text.", stacklevel=2)
         trainer = Trainer(dataset.x, settings, self.device)
         for _ in trainer.run():
             pass
@@ -72,13 +75,17 @@ class DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         if trainer.stop_reason == "collapse":
             warnings.warn(STOP_MESSAGES["collapse"], ConvergenceWarning, stacklevel=2)
         detail = take_detail(trainer)
+        if trainer.stop_reason != "collapse" and (used := len(np.unique(detail.labels))) < self.n_clusters:
+            warnings.warn(
+                f"Only {used} of the {self.n_clusters} clusters are in use.", ConvergenceWarning, stacklevel=2
+            )
         self.labels_, self.cluster_centers_ = detail.labels, detail.centroids
         self.stop_reason_, self.n_iter_, self.notes_ = trainer.stop_reason, trainer.step_count, dataset.notes
         self.preparation_, self._n_features_out = dataset.preparation, detail.z.shape[1]
         kept = {name: array for name, array in trainer.checkpoint().arrays.items() if not name.startswith("optimiser.")}
         self._predictor = Predictor(Checkpoint(kept, position={}), settings, trainer.recipe)
         self.n_features_in_ = int(np.prod(X.shape[1:] if hasattr(X, "shape") else np.asarray(X).shape[1:]))
-        if _has_names(X):
+        if self._columns_in and all(isinstance(name, str) for name in self._columns_in):
             self.feature_names_in_ = np.asarray(X.columns, dtype=object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
@@ -86,10 +93,12 @@ class DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
 
     def predict(self, X: Any) -> Array:
         """Each sample's cluster."""
-        return np.asarray(self.predict_proba(X).argmax(axis=1))
+        return np.asarray(self._assign(X)[1].argmax(axis=1))
 
     def predict_proba(self, X: Any) -> Array:
         """Q, as (n, K)."""
+        if sparse.issparse(X):  # scikit-learn's checks take whatever allows this for a classifier
+            raise TypeError("predict_proba takes no sparse input. Pass X.toarray(), or use predict or transform.")
         return self._assign(X)[1]
 
     def transform(self, X: Any) -> Array:
@@ -98,7 +107,7 @@ class DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
+        tags.input_tags.allow_nan = tags.input_tags.three_d_array = tags.input_tags.sparse = True
         return tags
 
     def _assign(self, X: Any) -> tuple[Array, Array]:
@@ -117,15 +126,17 @@ class DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
             return "cpu"
 
     def _dataset(self, X: Any, like: Preparation | None) -> Dataset:
+        options = Options(like=like, as_given=True)
         if _has_names(X) and getattr(like, "named", like is None):
-            return table_dataset(frame_table(X), like=like)
-        array = check_array(X, allow_nd=True, ensure_all_finite=False, estimator=self)
+            return dataset_of(X, options)
+        array = check_array(X, accept_sparse="csr", allow_nd=True, ensure_all_finite=False, estimator=self)
         if like and array.ndim == 2 and array.shape[1] != self.n_features_in_:
             expected = f"{type(self).__name__} is expecting {self.n_features_in_} features as input"
             raise InputError(f"X has {array.shape[1]} features, but {expected}.")
-        if like and array.ndim == 2 and hasattr(self, "feature_names_in_"):  # by position, as the DataFrame had them
-            return self._dataset(pd.DataFrame(array, columns=self.feature_names_in_), like)
-        return array_dataset(array, like=like)
+        if like and array.ndim == 2 and self._columns_in:  # by position, as the DataFrame had them
+            dense = array.toarray() if hasattr(array, "toarray") else array
+            return dataset_of(pd.DataFrame(dense, columns=self._columns_in), options)
+        return dataset_of(array, options)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -156,4 +167,12 @@ class DEPICT(DeepClustering):
 
 
 def _has_names(X: Any) -> bool:
-    return isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
+    return isinstance(X, pd.DataFrame) and any(isinstance(name, str) for name in X.columns)
+
+
+def _left_out(columns: list[Any], dataset: Dataset) -> list[str]:
+    preparation = dataset.preparation
+    if not isinstance(preparation, TablePreparation):
+        return []
+    varying = {name for name in dataset.metadata if dataset.metadata[name].nunique() > 1}
+    return [str(name) for name in columns if str(name) in varying or name == preparation.id_column]

@@ -9,7 +9,7 @@ from declab.analysis.inspection import nearest, portrait, with_undrawn
 from declab.analysis.projection import align, umap_layout, with_layout
 from declab.analysis.scores import renumbering, scores
 from declab.analysis.verdict import defensible_ks
-from declab.data.arrays import array_dataset
+from declab.data.samples import array_dataset
 from declab.progress import finish
 from declab.spec.snapshots import Detail, watched_samples
 

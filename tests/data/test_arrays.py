@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from declab import InputError, load_dataset
-from declab.data.arrays import array_dataset
+from declab.data.options import Options
+from declab.data.samples import array_dataset
 
 RNG = np.random.default_rng(0)
 
@@ -22,7 +23,7 @@ def test_flattened_pixels_share_one_scale():
 
 
 @given(
-    st.integers(1, 70), st.integers(1, 70), st.sampled_from([(), (1,), (3,)]), st.sampled_from(["u1", "u2", "i4", "f4"])
+    st.integers(2, 70), st.integers(2, 70), st.sampled_from([(), (1,), (3,)]), st.sampled_from(["u1", "u2", "i4", "f4"])
 )
 def test_images_of_any_shape_and_type_fit_the_frame(height, width, channels, dtype):
     data = array_dataset((np.random.default_rng(0).random((3, height, width, *channels)) * 200).astype(dtype))
@@ -33,9 +34,11 @@ def test_images_of_any_shape_and_type_fit_the_frame(height, width, channels, dty
 def test_new_images_on_another_scale_are_refused():
     pixels = RNG.integers(256, size=(5, 16, 16), dtype=np.uint8)
     first = array_dataset(pixels)
-    np.testing.assert_allclose(array_dataset(pixels / 255, like=first.preparation).x, first.x, atol=1e-3)
+    np.testing.assert_allclose(
+        array_dataset(pixels / 255, options=Options(like=first.preparation)).x, first.x, atol=1e-3
+    )
     with pytest.raises(InputError, match="one scale"):
-        array_dataset(pixels.astype(float), like=first.preparation)
+        array_dataset(pixels.astype(float), options=Options(like=first.preparation))
 
 
 BAD = {
@@ -46,7 +49,7 @@ BAD = {
     "are the same": np.ones((9, 4, 4)),
     "holds inf": np.array([[1, np.inf], [2, 3]]),
     "not numbers": np.array([["a", "b"], ["c", "d"]]),
-    "at most 4 channels": np.ones((2, 9, 9, 9)),
+    "70 channels": np.ones((2, 70, 9, 70)),
 }
 
 

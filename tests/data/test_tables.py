@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 from declab import InputError, load_dataset
 from declab.data import limits
-from declab.data.sheets import read_table
-from declab.data.tables import table_dataset
+from declab.data.delimited import read_delimited
+from declab.data.files import File
+from declab.data.loading import dataset_of
+from declab.data.options import Options
 
 CLEAN = "id,length,mass,species\n007,1.5,1200.25,wren\n008,2.5,900.5,wren\n009,4.25,1500,rook\n010,3.5,-20.75,rook\n"
 VALUES = [[1.5, 1200.25], [2.5, 900.5], [4.25, 1500], [3.5, -20.75]]
@@ -24,6 +26,12 @@ def load(tmp_path):
         return load_dataset(tmp_path / name, **options)
 
     return load
+
+
+def from_text(text):
+    return dataset_of(
+        read_delimited(File("t.csv", lambda: io.BytesIO(text.encode()), text.__len__), Options()), Options()
+    )
 
 
 def check_birds(data):
@@ -72,7 +80,7 @@ def test_excel_and_parquet(tmp_path):
 
 
 def test_a_first_row_with_a_word_for_its_only_number_is_no_row_of_units(load):
-    with pytest.raises(InputError, match="'about 1' in row 2"):
+    with pytest.raises(InputError, match="'about 1' in column 'dose', row 2"):
         load("id,kind,dose\na,wild,about 1\nb,mutant,2\nc,wild,3\nd,mutant,5\n")
 
 
@@ -90,11 +98,12 @@ def test_no_row_is_taken_for_a_header_nor_a_header_for_a_row(load, header, first
     assert (len(data), data.preparation.columns[0]) == (3, first)
 
 
-def test_empty_cells_are_filled_and_no_row_is_dropped(load):
-    data = load("id,a,b\nu,,NA\nv,1,5\nw,2,6\nx,9,7\ny,n/a,\n")
-    assert data.ids.tolist() == list("uvwxy")
-    np.testing.assert_allclose(data.preparation.restore(data.x)[[0, 4]], [[2, 6], [2, 6]], rtol=1e-5)
-    assert any("Filled 4 empty cells" in note for note in data.notes)
+def test_empty_cells_are_filled_and_a_row_with_no_value_is_no_sample(load):
+    data = load("id,a,b\nu,,NA\nv,1,5\nw,2,6\nx,9,\ny,n/a,9\n")
+    assert data.ids.tolist() == list("vwxy")
+    np.testing.assert_allclose(data.preparation.restore(data.x)[2:], [[9, 6], [2, 9]], rtol=1e-5)
+    assert "have no value: 'row 2: u  NA'" in " ".join(data.notes)
+    assert "Filled 2 empty cells" in " ".join(data.notes)
 
 
 def test_ids_and_labels_never_become_features(load):
@@ -140,16 +149,16 @@ BAD = {
     "1 rows? of data": "a,b\n1,2\n",
     "constant": "a,b\n1,2\n1,2\n1,2\n",
     "'b' is infinite in row 3": "a,b\n1,2\n2,inf\n3,1\n",
-    "'<0.1' in row 3": "a,b\n1,2\n2,<0.1\n3,1\n5,3\n",
+    "'<0.1' in column 'b', row 3": "a,b\n1,2\n2,<0.1\n3,1\n5,3\n",
     "no column of numbers": "a,b\nx,y\nz,w\n",
     "truncated": "a,b,c\n1,2,3\n4,5,6\n7,8",
     "row 3 has 3 cells": "a,b\n1,2\n4,5,6\n7,8\n",
     "thousands or decimals": 'a,b\n"1,234",2\n987,3\n12,5\n',
     "may mean thousands": 'a,b\n"1,234",2\n"4,445",3\n',
     "'1.500' in column": "a;b\n1.500;2\n950;3\n",
-    "'<1' in row 2": "id,a,b,c\ns0,<1,<1,0.5\ns1,1,2,3\ns2,2,1,4\ns3,5,2,2\n",
-    "row 3 opens a quotation mark": 'a,b,c\n1,2,3\n4,"5,6\n7,8,9\n1,1,1\n',
-    "row 4 opens a quotation mark": 'a,b,c\n1,2,x\n2,1,x\n4,5,"y\n7,8,z\n1,1,z\n',
+    "'<1' in column 'a', row 2": "id,a,b,c\ns0,<1,<1,0.5\ns1,1,2,3\ns2,2,1,4\ns3,5,2,2\n",
+    "'\"5' in column 'b', row 3": 'a,b,c\n1,2,3\n4,"5,6\n7,8,9\n1,1,1\n',
+    "row 4 opens a quotation mark": 'a,b,c\n1,2,x\n2,1,x\n4,5,"y,\n7,8,z\n1,1,z\n',
     "not a text file": b"\x89PNG\r\n\x1a\n\x00\x00\x00\x0d",
 }
 
@@ -189,13 +198,24 @@ def test_any_dialect_gives_the_same_numbers(seed, separator, comma, newline, tit
     csv.writer(text, delimiter=separator, lineterminator=newline).writerows(
         [*[["A title"]] * titles, ["id", "a", "b", "c"], *rows]
     )
-    data = table_dataset(read_table("t.csv", text.getvalue().encode()))
+    data = from_text(text.getvalue())
     np.testing.assert_allclose(data.preparation.centre, values.mean(axis=0), rtol=1e-9)
 
 
 @given(st.text('019ab,;.\n\r" -\t', max_size=60))
 def test_any_text_is_read_or_refused_with_a_message(text):
     try:
-        assert np.isfinite(table_dataset(read_table("t.csv", text.encode())).x).all()
+        assert np.isfinite(from_text(text).x).all()
     except InputError as error:
         assert str(error).endswith(".")
+
+
+@pytest.mark.parametrize("above", ["", "A title\n\n"])
+@pytest.mark.parametrize("ending", ["", "\n"])
+def test_too_many_rows_are_refused_before_they_are_parsed(load, monkeypatch, above, ending):
+    monkeypatch.setattr(limits, "MAX_SAMPLES", 4)
+    check_birds(load(above + CLEAN.strip() + ending))
+    monkeypatch.setattr(limits, "MAX_SAMPLES", 3)
+    monkeypatch.setattr(File, "read", pytest.fail)
+    with pytest.raises(InputError, match="4 rows, and the limit is 3"):
+        load(above + CLEAN.strip() + ending)

@@ -83,3 +83,14 @@ def test_pointless_and_huge_sweeps_are_refused():
         plan(Settings(method="depict"), {"alpha": [1, 2]}, 1)
     with pytest.raises(InputError, match="the limit is"):
         plan(BASE, {"alpha": [1, 2]}, 10**9)
+
+
+def test_damaged_runs_are_made_again(blobs, counted, calls, tmp_path):
+    first = finish(sweep(blobs, BASE, {}, 4, tmp_path, train=counted))
+    (tmp_path / "runs/seed=0/checkpoint.safetensors").unlink()
+    (tmp_path / "runs/seed=1/metrics.json").write_text('{"acc": 0.')
+    (tmp_path / "runs/seed=2/run.json").unlink()
+    calls.clear()
+    again = finish(sweep(blobs, BASE, {}, 4, tmp_path, train=counted))
+    assert (len(calls), again["confidence"].tolist()) == (3, first["confidence"].tolist())
+    assert [open_run(path).settings.seed for path in sorted(tmp_path.glob("runs/*"))] == [0, 1, 2, 3]

@@ -1,110 +1,169 @@
-"""Arrays of vectors or images, in memory or as .npy and .npz files."""
+"""Files of arrays: NumPy's, MATLAB's, HDF5 and Matrix Market. Each array's size is checked before it is read."""
 
+import math
 import zipfile
-import zlib
-from pathlib import Path
-from tokenize import TokenError
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from declab.data import limits
-from declab.data.dataset import Dataset, listing, row_numbers
-from declab.data.preparation import ImagePreparation, Preparation, TablePreparation
-from declab.data.resizing import fit_into, frame_for
-from declab.errors import InputError
+from declab.data import limits, single_cell
+from declab.data.dataset import listing
+from declab.data.files import File
+from declab.data.metadata import described
+from declab.data.options import Options
+from declab.data.samples import Samples
+from declab.data.sheets import chosen_part
+from declab.errors import InputError, Remedy
 
-SUFFIXES = (".npy", ".npz")
-
-
-def read_arrays(path: Path) -> tuple[NDArray[Any], NDArray[Any] | None]:
-    """x, and y if there is one."""
-    try:
-        loaded = np.load(path, allow_pickle=False)
-        if isinstance(loaded, np.ndarray):
-            return loaded, None
-        with loaded:
-            limits.within(sum(entry.file_size for entry in loaded.zip.infolist()), limits.MAX_FILE_BYTES, "bytes")
-            names = {name.lower(): name for name in loaded.files}
-            if "x" not in names and len(names) != 1:
-                raise InputError(f"it holds {listing(loaded.files) or 'nothing'}. Name the data x and any labels y.")
-            if "x" not in names:
-                return np.asarray(loaded[loaded.files[0]]), None
-            return np.asarray(loaded[names["x"]]), np.asarray(loaded[names["y"]]) if "y" in names else None
-    except InputError:
-        raise
-    except (ValueError, EOFError, MemoryError, TokenError, zipfile.BadZipFile, zlib.error) as error:
-        if "pickle" in str(error):
-            raise InputError("it is not a plain NumPy array. Pickled Python objects are never opened.") from error
-        raise InputError(f"it is truncated or damaged ({error}).") from error
+_DATA_NAMES = ("x", "data", "fea", "features", "embeddings", "images")
+_LABEL_NAMES = ("y", "gnd")
 
 
-def array_dataset(
-    x: NDArray[Any], y: NDArray[Any] | None = None, image_size: int | None = None, like: Preparation | None = None
-) -> Dataset:
-    """x is (n, d), (n, h, w) or (n, h, w, c). `like` is the preparation of an earlier set, to be applied again."""
-    if x.dtype.kind not in "buif":
-        raise InputError(f"it holds values of type {x.dtype}, not numbers.")
-    if not 2 <= x.ndim <= 4:
-        raise InputError(f"its shape is {x.shape}, but (n, d), (n, h, w) or (n, h, w, c) is needed.")
-    if x.size == 0:
-        raise InputError(f"it is empty: its shape is {x.shape}.")
-    if y is not None and (y.size != len(x) or y.shape[:1] != x.shape[:1]):
-        raise InputError(f"y has shape {y.shape}, but x has {len(x):,} samples and each needs one label.")
-    if like is not None and isinstance(like, ImagePreparation) != (x.ndim > 2):
-        wanted = "images" if isinstance(like, ImagePreparation) else "rows of features"
-        raise InputError(f"its shape is {x.shape}, but the model was trained on {wanted}.")
-    limits.within(len(x), limits.MAX_SAMPLES if x.ndim == 2 else limits.MAX_IMAGES, "samples")
-    if x.dtype.kind == "f" and (broken := np.isinf(x) if x.ndim == 2 else ~np.isfinite(x)).any():
-        first = np.unravel_index(broken.argmax(), x.shape)
-        raise InputError(f"sample {first[0]} holds {x[first]}. Remove or replace NaN pixels and infinite values.")
-    preparation: Preparation
-    if x.ndim == 2:
-        prepared, preparation, notes = _vectors(x, like if isinstance(like, TablePreparation) else None)
-    else:
-        prepared, preparation, notes = _images(x, image_size, like if isinstance(like, ImagePreparation) else None)
-    metadata = pd.DataFrame(index=range(len(x)))
-    if y is not None:
-        metadata["label"] = pd.Series(y.ravel()).astype("str").fillna("")
-    return Dataset(prepared, preparation, row_numbers(len(x)), metadata, None if y is None else "label", notes=notes)
+class Stored(NamedTuple):
+    shape: tuple[int, ...]
+    load: Callable[[], Any]
+    is_sparse: bool = False
 
 
-def _vectors(x: NDArray[Any], like: TablePreparation | None) -> tuple[NDArray[Any], TablePreparation, tuple[str, ...]]:
-    limits.within(x.shape[1], limits.MAX_COLUMNS, "columns")
-    limits.within(x.size, limits.MAX_VALUES, "values")
-    if like and len(like.columns) != x.shape[1]:
-        raise InputError(f"it has {x.shape[1]} features, but the model was trained on {len(like.columns)}.")
-    values = np.asfortranarray(x, dtype=np.float64)
-    preparation = like or TablePreparation.fit(values, [f"feature {i}" for i in range(x.shape[1])], named=False)
-    empty = int(np.isnan(values).sum())
-    notes = (f"Filled {empty:,} NaN values with their column's median.",) if empty else ()
-    return preparation.apply(values), preparation, notes
+def read_npy(file: File, options: Options) -> Samples:
+    with file.seekable() as content:
+        return _samples({"x": _stored_npy("it", lambda: content)}, options)
 
 
-def _images(
-    x: NDArray[Any], image_size: int | None, like: ImagePreparation | None
-) -> tuple[NDArray[Any], ImagePreparation, tuple[str, ...]]:
-    if x.ndim == 3:
-        x = x[..., None]
-    elif x.shape[3] > 4 and x.shape[1] <= 4:
-        x = x.transpose(0, 2, 3, 1)  # channels first, as torch has them
-    if x.shape[3] > 4:
-        raise InputError(f"its shape is {x.shape}, but images (n, h, w, c) may have at most 4 channels.")
-    unit = 255 if x.dtype == np.uint8 else 1
-    low, high = float(x.min()) / unit, float(x.max()) / unit
-    if like:
-        like.check_range(low, high)
-    frame = frame_for(x.shape[1], x.shape[2], image_size or limits.IMAGE_SIZE)
-    preparation = like or ImagePreparation(x.shape[3], *frame, low, high)
-    frame = preparation.height, preparation.width
-    limits.within(len(x) * preparation.channels * frame[0] * frame[1], limits.MAX_VALUES, "values after resizing")
-    resized = x.shape[1:3] != frame
-    prepared = np.empty((len(x), preparation.channels, *frame), dtype=np.float16)
-    for start in range(0, len(x), 1000):
-        chunk = x[start : start + 1000]
-        chunk = np.stack([fit_into(image, *frame) for image in chunk]) if resized else chunk.astype(np.float32)
-        prepared[start : start + 1000] = preparation.apply(chunk / unit)
-    notes = (f"Resized the images from {x.shape[2]}×{x.shape[1]} to {frame[1]}×{frame[0]}.",) if resized else ()
-    return prepared, preparation, notes
+def read_npz(file: File, options: Options) -> Samples:
+    with file.seekable() as content, zipfile.ZipFile(content) as archive:
+        limits.within(
+            sum(entry.file_size for entry in archive.infolist()), limits.MAX_FILE_BYTES, "bytes when unpacked"
+        )
+        names = {name.removesuffix(".npy"): name for name in archive.namelist()}
+        arrays = {key: _stored_npy(f"its array {key!r}", partial(archive.open, name)) for key, name in names.items()}
+        if not {"format", "shape", "data"} <= set(arrays):
+            return _samples(arrays, options)
+        from scipy import sparse
+
+        limits.within(arrays["data"].shape[0], limits.MAX_VALUES, "values")
+        content.seek(0)
+        return _samples(
+            {"x": Stored(tuple(arrays["shape"].load().tolist()), partial(sparse.load_npz, content), True)}, options
+        )
+
+
+def read_mat(file: File, options: Options) -> Samples:
+    import h5py
+    from scipy import io
+
+    with file.seekable() as content:
+        if io.matlab.matfile_version(content)[0] == 2:  # saved with -v7.3: HDF5, with the axes reversed
+            with h5py.File(content) as root:
+                stored = _stored_in(root).items()
+                return _samples(
+                    {name: Stored(each.shape[::-1], partial(_reversed, each)) for name, each in stored}, options
+                )
+
+        def load(name: str) -> Any:
+            return io.loadmat(content, variable_names=[name], simplify_cells=name in words)[name]
+
+        found = io.whosmat(content)
+        words = {name for name, _, kind in found if kind in ("cell", "char")}
+        return _samples(
+            {name: Stored(shape, partial(load, name), kind == "sparse") for name, shape, kind in found}, options
+        )
+
+
+def read_mtx(file: File, options: Options) -> Samples:
+    from scipy import io
+
+    with file.seekable() as content:
+        header = [line for line in content.read(1 << 20).splitlines() if line.strip() and not line.startswith(b"%")]
+        rows, columns, *entries = map(int, header[0].split())
+        limits.within(sum(entries), limits.MAX_VALUES, "values")
+        content.seek(0)
+        return _samples({"x": Stored((rows, columns), partial(io.mmread, content), bool(entries))}, options)
+
+
+def read_h5(file: File, options: Options) -> Samples:
+    import h5py
+
+    with file.seekable() as content, h5py.File(content) as root:
+        if "obs" in root and "var" in root:
+            return single_cell.anndata_samples(root, options)
+        if "matrix/indptr" in root and "matrix/barcodes" in root:
+            return single_cell.cell_ranger_samples(root["matrix"])
+        if any("pandas_type" in item.attrs for item in root.values()):
+            raise InputError("pandas wrote it with pickles, which are never opened. Save the table as Parquet.")
+        return _samples(_stored_in(root), options)
+
+
+def _stored_in(root: Any) -> dict[str, Stored]:
+    """Only what the file itself holds: a data set may also point at other files."""
+    arrays = {}
+
+    def note(name: str, item: Any) -> None:
+        if getattr(item, "shape", None) and not (item.is_virtual or item.external or name.startswith("#")):
+            arrays[name] = Stored(item.shape, lambda: (item.asstr("utf-8") if item.dtype.kind in "OS" else item)[()])
+
+    root.visititems(note)
+    return arrays
+
+
+def _reversed(stored: Stored) -> Any:
+    return stored.load().T
+
+
+def _stored_npy(title: str, opened: Callable[[], IO[bytes]]) -> Stored:
+    version = np.lib.format.read_magic(content := opened())
+    shape, _, dtype = (
+        np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
+    )(content)
+
+    def load() -> Any:
+        if dtype.hasobject:
+            raise InputError(
+                f"{title} holds pickled Python objects, which are never opened. "
+                "Convert it with .astype(float) or .astype(str) before saving."
+            )
+        limits.within(math.prod(shape) * dtype.itemsize, limits.MAX_FILE_BYTES, "bytes")
+        (again := opened()).seek(0)
+        return np.lib.format.read_array(again, allow_pickle=False)
+
+    return Stored(shape, load)
+
+
+def _samples(arrays: dict[str, Stored], options: Options) -> Samples:
+    """The data is the one array of several dimensions. Those with a value for each sample describe it."""
+    name = _data_name(arrays, options.sheet)
+    data, others = arrays[name], {key: stored for key, stored in arrays.items() if key != name}
+    shape = data.shape[::-1] if options.transpose else data.shape
+    limits.check_shape(shape, 0 if data.is_sparse else None)
+    n = next((side for side in shape if side != 1), 1) if len(shape) > 2 else shape[0] if shape else 0
+    columns = {}
+    for key, stored in others.items():
+        is_label = key.lower() == name.lower().replace("x", "y") or key.lower() in _LABEL_NAMES
+        if math.prod(stored.shape) == n == max(stored.shape, default=0):
+            columns["label" if is_label else key.rpartition("/")[2]] = np.ravel(stored.load())
+        elif is_label:
+            remedy = Remedy("If the samples are its columns", "transpose") if math.prod(stored.shape) in shape else None
+            raise InputError(
+                f"{key} has shape {stored.shape}, but {name} has {n:,} samples and each needs one label.", remedy
+            )
+    values = data.load()
+    samples = Samples(values.tocsr() if data.is_sparse else values, notes=(f"Read the array {name!r}.",) * bool(others))
+    samples = samples.transposed() if options.transpose else samples
+    return described(samples, pd.DataFrame(columns)) if columns else samples
+
+
+def _data_name(arrays: dict[str, Stored], sheet: str | None) -> str:
+    if not arrays:
+        raise InputError("it holds no arrays.")
+    if sheet is not None:
+        return chosen_part(list(arrays), sheet)
+    wide = [name for name, stored in arrays.items() if sum(side > 1 for side in stored.shape) > 1]
+    named = [name for name in arrays if name.lower() == "x"] or [name for name in wide if name.lower() in _DATA_NAMES]
+    if len(found := named or wide or list(arrays)) > 1:
+        raise InputError(
+            f"it holds several arrays: {listing(found, 12)}.", Remedy("To choose the data", "sheet", found[0])
+        )
+    return found[0]

@@ -48,7 +48,8 @@ class Dataset:
         if not self.input_is_pixels:
             return f"{len(self):,} rows of {self.x.shape[1]:,} features"
         _, channels, height, width = self.x.shape
-        return f"{len(self):,} {'grey' if channels == 1 else 'colour'} images of {width}×{height}"
+        kind = {1: "grey", 3: "colour"}.get(channels, f"{channels}-channel")
+        return f"{len(self):,} {kind} images of {width}×{height}"
 
     @cached_property
     def classes(self) -> tuple[NDArray[np.int64], list[str]] | None:
@@ -62,14 +63,30 @@ class Dataset:
         digest.update(self.classes[0].tobytes() if self.classes else b"")
         return digest.hexdigest()
 
+    @property
+    def has_own_ids(self) -> bool:
+        """As against their positions in the file."""
+        return bool(self.originals or getattr(self.preparation, "id_column", None)) or not self.ids.str.isdigit().all()
+
     def categories(self, column: str) -> tuple[NDArray[np.int64], list[str]]:
-        """Each sample's index into the column's values, or -1. Case, outer spaces and a full stop do not count."""
-        text = self.metadata[column].str.normalize("NFKC").str.strip()
-        codes, _ = pd.factorize(text.str.lower().str.rstrip(".").where(text != ""))
-        names = text[codes >= 0].groupby(codes[codes >= 0]).first()
+        """Each sample's index into the column's values, or -1."""
+        text = self.metadata[column]
+        meant = _meant_spellings(text.value_counts())
+        names = pd.Series(meant[meant != ""].unique(), dtype="str")
         numbers = pd.to_numeric(names, errors="coerce")
-        order = np.argsort((names.str.lower() if numbers.isna().any() else numbers).to_numpy(), kind="stable")
-        return np.append(np.argsort(order), -1)[codes], names.iloc[order].tolist()
+        names = names.sort_values().sort_values(
+            key=lambda _: _.str.lower() if numbers.isna().any() else numbers[_.index], kind="stable"
+        )
+        return pd.Index(names).get_indexer(text.map(meant)).astype(np.int64), names.tolist()
+
+    def with_spelling_notes(self) -> "Dataset":
+        notes = []
+        for column in self.metadata.columns[:50]:
+            if len(counts := self.metadata[column].value_counts()) <= 200:
+                meant = _meant_spellings(counts)
+                if strays := [f"{stray!r} as {name!r}" for stray, name in meant.items() if stray.strip() != name]:
+                    notes.append(f"In {column!r}, read {', '.join(strays[:5])}{' and more' * (len(strays) > 5)}.")
+        return replace(self, notes=(*self.notes, *notes))
 
     def labelled_by(self, column: str | None) -> "Dataset":
         return replace(self, label_column=column and find_column(column, self.metadata.columns))
@@ -104,6 +121,19 @@ class Dataset:
             raise InputError(f"it has {len(self)} sample, and clustering needs at least 2.")
         if all((chunk == self.x[0]).all() for chunk in np.array_split(self.x, 1 + len(self) // 1000)):
             raise InputError("all its samples are the same, so there is nothing to cluster.")
+
+
+def _meant_spellings(counts: pd.Series) -> pd.Series:
+    """From each spelling to the value that it stands for. A rare one joins a common one that differs only in case."""
+    spellings = pd.Series(counts.index, counts.index, dtype="str").str.normalize("NFKC").str.strip()
+    totals = counts.groupby(spellings.to_numpy(), sort=False).sum().sort_values(ascending=False, kind="stable")
+    values = pd.Series(totals.index, totals.index, dtype="str")
+    key = values.str.lower().str.rstrip(".")
+    commonest, most = values.groupby(key).transform("first"), totals.groupby(key).transform("max")
+    # In a short symbol, such as the genotype aa, case is the meaning, however rare it is.
+    is_word = values.str.contains(r"[^\W\d_]{3}") & ~values.str.contains(r"[a-z][A-Z]|/")
+    is_stray = (totals == 1) | (is_word & (totals < most / 10)) | (values.str.rstrip(".") == commonest.str.rstrip("."))
+    return spellings.map(commonest.where(is_stray, values))
 
 
 def row_numbers(n: int) -> pd.Series:

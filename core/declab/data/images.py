@@ -1,110 +1,139 @@
-"""A folder or ZIP of image files into a Dataset."""
+"""Image files into a Dataset."""
 
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from PIL import UnidentifiedImageError
 
-from declab.data import limits, pictures, sheets
-from declab.data.archives import Files
+from declab.data import limits
 from declab.data.dataset import Dataset, listing
-from declab.data.pictures import Picture
-from declab.data.preparation import ImagePreparation, Preparation, TablePreparation
-from declab.data.resizing import border_colour, frame_for
+from declab.data.files import File, in_natural_order
+from declab.data.options import Options
+from declab.data.pictures import Picture, decode, read_picture
+from declab.data.pixels import border_colour, frame_for, tame_range
+from declab.data.preparation import ImagePreparation, TablePreparation
 from declab.errors import InputError
 
 T = TypeVar("T")
+Layers = tuple[NDArray[Any], NDArray[Any] | None]  # the colour, multiplied by any opacity, and that opacity
 _BIT_DEPTHS = (8, 10, 12, 14, 16, 32)  # cameras fill only the low bits of a 16-bit file
 
 
-def image_dataset(files: Files, image_size: int | None = None, like: Preparation | None = None) -> Dataset:
-    if isinstance(like, TablePreparation):
+def image_dataset(files: list[File], options: Options) -> Dataset:
+    if isinstance(like := options.like, TablePreparation):
         raise InputError("it holds images, but the model was trained on a table.")
-    names = [name for name in files if name.lower().endswith(pictures.SUFFIXES)]
-    if not names:
-        raise InputError(f"it holds no images. Their names must end in {', '.join(pictures.SUFFIXES)}.")
-    limits.within(len(names), limits.MAX_IMAGES, "images")
-    height, width = (like.height, like.width) if like else _typical_frame(files, names, image_size)
-    limits.within(len(names) * height * width, limits.MAX_VALUES, "pixels after resizing")
-    decode = partial(pictures.read_picture, height=height, width=width)
+    limits.within(len(files), limits.MAX_IMAGES, "images")
+    channels, height, width = like.sample_shape if like else _typical_shape(files, options.image_size)
+    limits.within(len(files) * channels * height * width, limits.MAX_VALUES, "values after resizing")
+    files, decode_one = in_natural_order(files), partial(read_picture, height=height, width=width)
     with ThreadPoolExecutor(2) as pool:  # decoding releases the GIL; more threads only queue for it
-        results = dict(zip(names, pool.map(lambda name: _attempt(decode, files[name]), names), strict=True))
+        results = dict(zip((file.name for file in files), pool.map(partial(_attempt, decode_one), files), strict=True))
     read = {name: result for name, result in results.items() if isinstance(result, Picture)}
-    failures = [f"Skipped {name!r}: {result}" for name, result in results.items() if isinstance(result, str)]
+    failures = {name: result for name, result in results.items() if isinstance(result, str)}
     if not read:
-        raise InputError(f"none of its images can be read. {failures[0]}")
-    images = list(read.values())
-    preparation = like or _fit_preparation(images, height, width)
+        raise InputError("none of its images can be read. Skipped {!r}: {}".format(*next(iter(failures.items()))))
+    layers = {name: _layers(picture) for name, picture in read.items()}
+    usual = like.channels if like else Counter(colour.shape[2] for colour, _ in layers.values()).most_common(1)[0][0]
+    for name, (colour, _) in layers.items():
+        if colour.shape[2] != usual and {colour.shape[2], usual} != {1, 3}:
+            failures[name] = f"it has {colour.shape[2]} channels, and {'the model' if like else 'most others'} {usual}."
+            del read[name]
+    if not read:
+        raise InputError(f"its images do not have the {usual} channels that the model was trained on.")
+    preparation = like or _fit_preparation(read, layers, usual, height, width)
+    opaque = [_flattened(read[name], layers[name], preparation) for name in read]
+    low, high, wild = tame_range(np.array([(pixels.min(), pixels.max()) for pixels in opaque], dtype=float))
     if like:
-        like.check_range(*_extremes(images, like))
-    x = np.concatenate([preparation.apply(_opaque(image, preparation)[None]) for image in images])
-    others = [name for name in files if name not in results and not name.lower().endswith(sheets.SUFFIXES)]
-    notes = [*_notes(read, preparation), *([f"Left out other files: {listing(others)}."] if others else []), *failures]
+        like.check_like(low, high, like.channels)
+    preparation = like or replace(preparation, low=low, high=high)
+    x = np.concatenate([preparation.apply(pixels[None]) for pixels in opaque])
+    ids, notes = pd.Series(list(read), dtype="str"), _notes(read, layers, preparation)
+    if (clipped := wild | [picture.had_hot_pixels for picture in read.values()]).any():
+        notes.append(f"Clipped wild pixels in {listing(ids[clipped].tolist())}.")
+    notes += [f"Skipped {name!r}: {reason}" for name, reason in failures.items()]
     metadata = pd.DataFrame({"folder": [name.rpartition("/")[0] for name in read]}, dtype="str")
     if len({PurePosixPath(folder).parts[:1] for folder in metadata["folder"]}) not in (1, metadata["folder"].nunique()):
         metadata["top folder"] = metadata["folder"].str.split("/").str[0]
-    ids = pd.Series(list(read), dtype="str")
-    return Dataset(x, preparation, ids, metadata, notes=tuple(notes), originals=[image.preview for image in images])
+    return Dataset(
+        x, preparation, ids, metadata, notes=tuple(notes), originals=[each.preview for each in read.values()]
+    )
 
 
-def _attempt(action: Callable[[bytes], T], read: Callable[[], bytes]) -> T | str:
+def _attempt(action: Callable[[bytes], T], file: File) -> T | str:
     """The result, or why there is none."""
     try:
-        return action(read())
+        return action(file.read(limits.MAX_IMAGE_BYTES))
     except UnidentifiedImageError:
         return "it is not a readable image."
     except Exception as error:  # decoders raise every kind of error on a damaged file
         return f"{str(error).rstrip('.')}."
 
 
-def _typical_frame(files: Files, names: list[str], image_size: int | None) -> tuple[int, int]:
-    sizes = [_attempt(pictures.upright_size, files[name]) for name in names[:: max(1, len(names) // 100)]]
-    known = [size for size in sizes if not isinstance(size, str)] or [(limits.IMAGE_SIZE, limits.IMAGE_SIZE)]
-    height, width = np.median(known, axis=0)
-    return frame_for(height, width, image_size or limits.IMAGE_SIZE)
+def _typical_shape(files: list[File], image_size: int | None) -> tuple[int, int, int]:
+    def shape(content: bytes) -> tuple[int, int, int]:
+        pixels, has_alpha, size, _ = decode(content, 16)
+        is_grey = pixels.shape[2] - has_alpha == 3 and not np.ptp(pixels[..., :3], axis=2).any()
+        return 1 if is_grey else pixels.shape[2] - has_alpha, *size
+
+    sample = sorted(files, key=lambda file: file.name)[:: max(1, len(files) // 25)]
+    known = [found for file in sample if not isinstance(found := _attempt(shape, file), str)]
+    channels, height, width = np.median(known or [(1, limits.IMAGE_SIZE, limits.IMAGE_SIZE)], axis=0)
+    return int(channels), *frame_for(height, width, image_size or limits.IMAGE_SIZE)
 
 
-def _fit_preparation(images: list[Picture], height: int, width: int) -> ImagePreparation:
-    coloured = any(image.colour.shape[2] > 1 and np.ptp(image.colour, axis=2).max() > 0 for image in images)
-    peak = max((image.peak for image in images if image.deep), default=65535)
-    white = 1 if peak <= 1 else next((2**bits - 1 for bits in _BIT_DEPTHS if peak < 2**bits), peak)
-    preparation = ImagePreparation(3 if coloured else 1, height, width, deep_white=float(white))
-    if clear := [(image.colour, image.opacity) for image in images if image.opacity is not None]:
-        # Match the ground of the opaque images if most are; else take the one that the content stands out from.
-        opaque = [_opaque(image, preparation) for image in images if image.opacity is None]
-        brightness = sum(colour.mean() for colour, _ in clear) / (sum(opacity.mean() for _, opacity in clear) or 1)
-        grounds = [border_colour(image).mean() for image in opaque] if len(opaque) >= len(clear) / 4 else []
-        preparation = replace(preparation, background=float(np.median(grounds or [float(brightness < 0.5)])))
-    low, high = _extremes(images, preparation)
-    return replace(preparation, low=low, high=high)
+def _layers(picture: Picture) -> Layers:
+    if not (picture.is_mask and picture.opaque):
+        return picture.pixels, None
+    opacity = picture.pixels[..., -1:] / picture.opaque
+    return picture.pixels[..., :-1], opacity if opacity.min() < 0.999 else None
 
 
-def _extremes(images: list[Picture], preparation: ImagePreparation) -> tuple[float, float]:
-    extremes = [(pixels.min(), pixels.max()) for pixels in (_opaque(image, preparation) for image in images)]
-    return float(np.min(extremes)), float(np.max(extremes))
+def _fit_preparation(
+    read: dict[str, Picture], layers: dict[str, Layers], channels: int, height: int, width: int
+) -> ImagePreparation:
+    """All but its range."""
+    if channels in (1, 3):
+        channels = 3 if any(np.ptp(layers[name][0], axis=2).any() for name in read) else 1
+    whites = []
+    for depth in ("integer", "float"):
+        peaks = [(0, layers[name][0].max()) for name, picture in read.items() if picture.depth == depth]
+        peak = tame_range(np.array(peaks, dtype=float))[1] if peaks else 65535
+        whites.append(float(1 if peak <= 1 else next((2**bits - 1 for bits in _BIT_DEPTHS if peak < 2**bits), peak)))
+    preparation = ImagePreparation(channels, height, width, deep_white=whites[0], float_white=whites[1])
+    clear = {name: opacity for name in read if (opacity := layers[name][1]) is not None}
+    if not clear:
+        return preparation
+    # Match the ground of the opaque images if most are; else take the one that the content stands out from.
+    on_black = {name: _flattened(read[name], layers[name], preparation) for name in read}
+    brightness = sum(on_black[name].mean() for name in clear) / (sum(each.mean() for each in clear.values()) or 1)
+    grounds = [border_colour(pixels).mean() for name, pixels in on_black.items() if name not in clear]
+    ground = np.median(grounds) if len(grounds) >= len(clear) / 4 else brightness < 0.5
+    return replace(preparation, background=float(ground))
 
 
-def _opaque(image: Picture, preparation: ImagePreparation) -> np.ndarray:
-    colour = image.colour / preparation.deep_white if image.deep else image.colour
-    return colour if image.opacity is None else colour + (1 - image.opacity) * preparation.background
-
-
-def _notes(read: dict[str, Picture], preparation: ImagePreparation) -> list[str]:
-    frame, images = (preparation.height, preparation.width), read.values()
-    counts = {
-        f"Resized {{}} images to fit {frame[1]}×{frame[0]}, keeping their proportions.": sum(
-            image.size != frame for image in images
-        ),
-        f"Read {{}} images of more than 8 bits, with {preparation.deep_white:g} as white.": sum(
-            image.deep for image in images
-        ),
-        "Filled in the transparent ground of {} images.": sum(image.opacity is not None for image in images),
-        "Read only the first page of {} TIFF stacks.": sum(image.pages > 1 for image in images),
+def _flattened(picture: Picture, layers: Layers, preparation: ImagePreparation) -> NDArray[Any]:
+    whites = {
+        "8-bit": 255,
+        "integer": preparation.deep_white,
+        "float": preparation.float_white or preparation.deep_white,
     }
-    return [text.format(f"{count:,}") for text, count in counts.items() if count]
+    colour, opacity = layers[0] / whites[picture.depth], layers[1]
+    return colour if opacity is None else colour + (1 - opacity) * preparation.background
+
+
+def _notes(read: dict[str, Picture], layers: dict[str, Layers], preparation: ImagePreparation) -> list[str]:
+    frame, counts = (preparation.height, preparation.width), Counter[str]()
+    for name, picture in read.items():
+        counts[f"Resized {{}} images to fit {frame[1]}×{frame[0]}, keeping their proportions."] += picture.size != frame
+        counts["Read {} images of more than 8 bits, all on one scale."] += picture.depth != "8-bit"
+        counts["Filled in the transparent ground of {} images."] += layers[name][1] is not None
+        counts[picture.remark] += 1
+    return [text.format(f"{count:,}") for text, count in counts.items() if text and count]

@@ -1,86 +1,63 @@
 """The one table of what can be read, and by which function."""
 
-import os
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from declab.data import arrays, limits, pictures, sheets
-from declab.data.archives import open_files
-from declab.data.dataset import Dataset
-from declab.data.images import image_dataset
-from declab.data.metadata import join_metadata
-from declab.data.preparation import Preparation
-from declab.data.tables import table_dataset
+from declab.data import arrays, sheets
+from declab.data.cells import Table
+from declab.data.delimited import read_delimited
+from declab.data.files import IMAGE_SUFFIXES, File, suffix_of
+from declab.data.options import Options
+from declab.data.samples import Samples
 from declab.errors import InputError
 
-Kind = Literal["table", "array", "images"]
-
-
-@dataclass(frozen=True)
-class Request:
-    """What `load_dataset` was asked for, as far as a reader needs to know."""
-
-    roles: Mapping[str, str] = field(default_factory=dict)
-    image_size: int | None = None
-    like: Preparation | None = None
-    find_metadata: bool = True
-    table: sheets.Table | None = None
+Kind = Literal["table", "array", "image"]
 
 
 class Reader(NamedTuple):
     kind: Kind
-    suffixes: tuple[str, ...]
-    read: Callable[[Path, Request], Dataset]
+    read: Callable[[File, Options], Table | Samples] | None = None  # images are read as a set
+    options: tuple[str, ...] = ()  # those of separator, decimal, header and sheet that apply
 
 
-def reader_for(path: Path) -> Reader | None:
-    suffix = ".zip" if os.path.isdir(path) else path.suffix.lower()  # noqa: PTH112 (never raises)
-    return next((reader for reader in READERS if suffix in reader.suffixes), None)
+READERS: dict[str, Reader] = {
+    **dict.fromkeys(
+        (".csv", ".tsv", ".txt", ".tab", ".dat", ".data", ".vec"),
+        Reader("table", read_delimited, ("separator", "decimal", "header")),
+    ),
+    **dict.fromkeys(
+        (".xlsx", ".xlsm", ".xls", ".ods"), Reader("table", sheets.read_workbook, ("sheet", "decimal", "header"))
+    ),
+    ".parquet": Reader("table", sheets.read_parquet, ("decimal",)),
+    ".arff": Reader("table", sheets.read_arff),
+    ".npy": Reader("array", arrays.read_npy),
+    ".npz": Reader("array", arrays.read_npz, ("sheet",)),
+    ".mat": Reader("array", arrays.read_mat, ("sheet",)),
+    ".mtx": Reader("array", arrays.read_mtx),
+    **dict.fromkeys((".h5", ".hdf5", ".h5ad"), Reader("array", arrays.read_h5, ("sheet",))),
+    **dict.fromkeys(IMAGE_SUFFIXES, Reader("image")),
+}
 
 
-def kind_of(path: Path) -> Kind | None:
-    return reader.kind if (reader := reader_for(path)) else None
+def kind_of(name: str) -> Kind | None:
+    return reader.kind if (reader := READERS.get(suffix_of(name))) else None
 
 
-def unknown_kind() -> InputError:
-    suffixes = ", ".join(suffix for reader in READERS if reader.kind != "images" for suffix in reader.suffixes)
-    return InputError(f"this kind of file is not read. Give a folder or ZIP of images, or one of {suffixes}.")
+def read_file(file: File, options: Options) -> Table | Samples:
+    reader = READERS.get(file.suffix)
+    if reader is None or reader.read is None:
+        raise InputError(f"this kind of file is not read. {what_is_read()}")
+    for name in ("separator", "header", "sheet"):
+        if getattr(options, name) is not None and name not in reader.options:
+            raise InputError(f"a {file.suffix} file has no {name} to choose.")
+    try:
+        return reader.read(file, options)
+    except InputError:
+        raise
+    except Exception as error:  # the libraries raise every kind of error on a damaged file
+        raise InputError(f"it is truncated, damaged or not a {file.suffix} file ({str(error)[:120]}).") from error
 
 
-def read_table_file(path: Path) -> sheets.Table:
-    if kind_of(path) != "table":
-        raise unknown_kind()
-    limits.within(path.stat().st_size, limits.MAX_FILE_BYTES, "bytes")
-    return sheets.read_table(path.name, path.read_bytes())
-
-
-def _table(path: Path, request: Request) -> Dataset:
-    return table_dataset(request.table or read_table_file(path), request.roles, request.like)
-
-
-def _array(path: Path, request: Request) -> Dataset:
-    limits.within(path.stat().st_size, limits.MAX_FILE_BYTES, "bytes")
-    return arrays.array_dataset(*arrays.read_arrays(path), request.image_size, request.like)
-
-
-def _images(path: Path, request: Request) -> Dataset:
-    with open_files(path) as files:
-        dataset = image_dataset(files, request.image_size, request.like)
-        tables = [name for name in files if request.find_metadata and name.lower().endswith(sheets.SUFFIXES)]
-        for name in tables[:5]:
-            try:
-                dataset = join_metadata(dataset, sheets.read_table(name, files[name]()), name)
-            except InputError as error:  # a table that merely lies among the images must not block them
-                dataset = replace(dataset, notes=(*dataset.notes, f"Left out {name!r}: {error}"))
-        if tables[5:]:
-            dataset = replace(dataset, notes=(*dataset.notes, f"Left out {len(tables) - 5:,} more tables."))
-    return dataset
-
-
-READERS = (
-    Reader("table", sheets.SUFFIXES, _table),
-    Reader("array", arrays.SUFFIXES, _array),
-    Reader("images", (".zip", *pictures.SUFFIXES), _images),
-)
+def what_is_read() -> str:
+    suffixes = ", ".join(suffix for suffix, reader in READERS.items() if reader.kind != "image")
+    return f"Give a folder or ZIP of images, or one of {suffixes}."

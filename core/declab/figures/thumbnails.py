@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from declab.data.dataset import Dataset
+from declab.data.pixels import composite
 from declab.spec.snapshots import Array, watched_samples
 
 _TILE = 32
@@ -17,11 +18,10 @@ _TILE = 32
 
 def mosaic(images: Array, columns: int, gap: int = 0) -> Image.Image:
     """(n, c, h, w) in [0, 1] as one picture of square tiles."""
-    n, channels, height, width = images.shape
+    n, _, height, width = images.shape
     side, rows = max(height, width) + gap, math.ceil(n / columns)
-    shown = images[:, [0, 1, 0] if channels == 2 else slice(0, 3)]
-    tiles = np.full((rows * columns, side, side, shown.shape[1]), 128, dtype=np.uint8)
-    pixels = (shown.astype(np.float32).clip(0, 1) * 255).transpose(0, 2, 3, 1)
+    pixels = composite(images.transpose(0, 2, 3, 1))
+    tiles = np.full((rows * columns, side, side, pixels.shape[3]), 128, dtype=np.uint8)
     margins = [((side - gap - length) // 2, (side - gap - length + 1) // 2) for length in (height, width)]
     tiles[:n, : side - gap, : side - gap] = np.pad(pixels, [(0, 0), *margins, (0, 0)], mode="edge")
     sheet = tiles.reshape(rows, columns, side, side, -1).swapaxes(1, 2).reshape(rows * side, columns * side, -1)

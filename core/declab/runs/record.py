@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from declab.analysis.scores import scores
 from declab.analysis.verdict import Evidence, KEvidence
 from declab.data.dataset import Dataset
@@ -60,8 +62,13 @@ class RunRecord:
 
 
 def stop_message(reason: str, history: History) -> str:
-    """A run that the labels show to have got worse is not called converged."""
-    if reason in ("tol", "step limit") and history.below_start():
+    """A run that the labels show to have got worse, or that fills too few clusters, is not called converged."""
+    last = history.frames[-1]
+    if reason not in ("tol", "step limit") or last.labels is None or last.q is None:
+        return STOP_MESSAGES[reason]
+    if (used := len(np.unique(last.labels))) < (k := last.q.shape[1]):
+        return f"Stopped ({reason}) with only {used} of its {k} clusters in use. Try a lower K."
+    if history.below_start():
         now, start = history.latest("acc"), history.baselines["start"]["acc"]
         return f"Stopped ({reason}) below its start: ACC went from {start:.4f} to {now:.4f}."
     return STOP_MESSAGES[reason]

@@ -7,7 +7,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ from declab.analysis.verdict import Evidence, KEvidence
 from declab.data import limits
 from declab.data.dataset import Dataset
 from declab.data.preparation import Preparation, preparation_as_json, preparation_from_json
+from declab.data.readers import kind_of
 from declab.errors import InputError, naming
 from declab.runs.export import as_csv, assignment_table
 from declab.runs.record import STOP_MESSAGES, Outcome, RunRecord
@@ -32,6 +33,7 @@ from declab.spec.snapshots import Array, Snapshot
 
 FORMAT = 1
 _CHECKED = ("checkpoint.safetensors", "pretrained.safetensors", "arrays.npz", "samples.parquet", "originals.parquet")
+_IF_DATA = "Data goes on the Data page under Upload, or to declab fit or load_dataset."
 _FILES = (MANIFEST, *_CHECKED, "assignments.csv", "metrics.json")
 
 
@@ -122,6 +124,20 @@ def open_model(source: str | Path) -> SavedModel:
         return SavedModel(checkpoint, settings, recipe, preparation, _names(manifest))
 
 
+def saved_metrics(folder: Path) -> dict[str, Any] | None:
+    """None unless the whole run is there, undamaged."""
+    with suppress(InputError), _opened(folder):
+        return dict(json.loads((folder / "metrics.json").read_bytes()))
+    return None
+
+
+def clear_remains(folder: Path) -> None:
+    """Of a run that lost its manifest, and would otherwise be taken for a user's own files."""
+    for name in _FILES if not (folder / MANIFEST).exists() else ():
+        with suppress(OSError):
+            (folder / name).unlink()
+
+
 def _recipe(manifest: dict[str, Any], preparation: Preparation, checkpoint: Checkpoint) -> Recipe:
     """A run keeps the recipe that it was made with."""
     recipe = Recipe.from_json(manifest["recipe"])
@@ -205,11 +221,13 @@ def _opened(source: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
         if not source.exists():
             raise InputError("there is no such run.")
         try:
+            if kind_of(source.name) and source.is_file():
+                raise InputError(f"it is not a saved run. {_IF_DATA}")
             folder = source if source.is_dir() else _unpacked(source, Path(scratch))
             if (folder / "sweep.json").exists():
                 raise InputError("it is a sweep. Open one of the folders under its runs/.")
             if not (folder / MANIFEST).exists():
-                raise InputError(f"it is not a saved run: it has no {MANIFEST}.")
+                raise InputError(f"it is not a saved run: it has no {MANIFEST}. {_IF_DATA}")
             manifest = json.loads((folder / MANIFEST).read_bytes())
             if manifest["format"] > FORMAT:
                 raise InputError(
@@ -230,6 +248,7 @@ def _opened(source: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
             SafetensorError,
             zipfile.BadZipFile,
             zlib.error,
+            RuntimeError,
         ) as error:
             raise InputError(f"it is damaged or not a saved run ({type(error).__name__}: {error}).") from error
 

@@ -19,7 +19,7 @@ from declab.progress import Cancelled, Progress, Work, finish
 from declab.runs.export import as_csv
 from declab.runs.record import Outcome, RunRecord
 from declab.runs.safe_writing import KEPT_ASIDE, SavedElsewhere, write_whole
-from declab.runs.storage import save_to_checked
+from declab.runs.storage import clear_remains, save_to_checked, saved_metrics
 from declab.spec.recipes import Recipe
 from declab.spec.settings import SPECS, Settings, as_text, parse
 from declab.spec.snapshots import Array
@@ -75,7 +75,7 @@ def sweep(
     names = column_names(varied)
     if folder:
         _claim(folder, dataset, base, runs, names)
-        rows |= {run: row for run in runs if (row := _saved_row(folder, run, names))}
+        rows |= {run: _row(found) for run in runs if (found := saved_metrics(_run_folder(folder, run, names)))}
     waiting = [run for run in runs if run not in rows or rows[run].get("error")]
     groups = _by_pretraining(waiting, dataset.x.shape)
     trainer = _Trainer(dataset.x, dataset.classes and dataset.classes[0], device)
@@ -103,7 +103,7 @@ def sweep(
                     )
                     if folder and isinstance(outcome, Outcome):
                         try:
-                            place = _run_folder(folder, run, names)
+                            clear_remains(place := _run_folder(folder, run, names))
                             save_to_checked(RunRecord(dataset, run, outcome), place, overwrite=True)
                         except SavedElsewhere as error:
                             rows[run]["error"] = str(error)
@@ -204,11 +204,6 @@ def _row(metrics: dict[str, Any]) -> dict[str, Any]:
 
 def _run_folder(folder: Path, run: Settings, names: Sequence[str]) -> Path:
     return folder / "runs" / "_".join(f"{name}={as_text(getattr(run, name))}" for name in SPECS if name in names)
-
-
-def _saved_row(folder: Path, run: Settings, names: Sequence[str]) -> dict[str, Any] | None:
-    path = _run_folder(folder, run, names) / "metrics.json"
-    return _row(json.loads(path.read_bytes())) if path.exists() else None
 
 
 def _claim(folder: Path, dataset: Dataset, base: Settings, runs: Sequence[Settings], names: Sequence[str]) -> None:
