@@ -6,7 +6,7 @@ from declab.live.workspace import first_k
 from declab.spec.settings import MAX_CLUSTERS, SPECS
 from pages.widgets import sources
 from pages.widgets.preview import preview
-from pages.widgets.session import is_local, showing_errors, workspace
+from pages.widgets.session import is_local, showing_errors, visitor, workspace
 
 SOURCES = {
     "Upload": sources.upload,
@@ -20,7 +20,10 @@ left, right = st.columns([2, 3], gap="large")
 with left:
     st.subheader("Your data", anchor=False)
     names = [name for name in SOURCES if name != "Path" or is_local()]
-    source = st.segmented_control("Source", names, default="Upload", required=True, label_visibility="collapsed")
+    last = "Path" if (draft := visitor().draft) and not draft.upload and is_local() else "Upload"
+    source = st.segmented_control(
+        "Source", names, default=last, key="source", required=True, label_visibility="collapsed"
+    )
     dataset = None
     with showing_errors():
         dataset = SOURCES[source](space)

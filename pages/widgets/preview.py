@@ -6,22 +6,22 @@ import streamlit as st
 from declab.data.dataset import Dataset
 from declab.data.preparation import TablePreparation
 from declab.figures.thumbnails import data_uri, encoded, mosaic
+from declab.live.draft import ends_of
 from pages.widgets.session import literal
 
-_NOTES = 8
+_NOTES = 12
 
 
 def preview(dataset: Dataset) -> None:
     labels = f" Labels from {dataset.label_column!r} are used for scores only." if dataset.label_column else ""
     st.markdown(literal(f"{dataset.name}: {dataset.summary}.{labels}"))
     if isinstance(dataset.preparation, TablePreparation):
+        ends, preparation = ends_of(len(dataset)), dataset.preparation
         rows = pd.DataFrame(
-            dataset.x[:8, :40].astype(float).round(2), dataset.ids[:8].rename("id"), dataset.preparation.columns[:40]
+            preparation.restore(dataset.x[ends])[:, :40], dataset.ids[ends].rename("id"), preparation.columns[:40]
         )
-        st.dataframe(rows)
-        st.caption(
-            "Features are scaled. On a table all three methods use dense networks, and DCEC is then known as IDEC."
-        )
+        st.dataframe(rows.map(lambda value: float(f"{value:.5g}")), row_height=28)
+        st.caption("The first and last rows, before each feature is scaled.")
     else:
         sheet = mosaic(dataset.x[:: max(1, len(dataset) // 48)][:48], 12, 2)
         st.html(f'<img alt="samples" style="width:100%;image-rendering:pixelated" src="{data_uri(encoded(sheet))}">')

@@ -19,6 +19,11 @@ def upload(visit, *paths):
     return page
 
 
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
 def view(page, name):
     page.get_by_test_id("stMain").get_by_text(name, exact=True).first.click()
 
@@ -95,3 +100,20 @@ def test_race_and_sweep(visit):
     with page.expect_download() as download:
         press(page, "Download the results")
     assert len(pd.read_csv(download.value.path())) == 6
+
+
+def test_an_ambiguous_file_is_corrected_and_a_role_changed_later(visit, tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (40, 3)), columns=["a", "b", "c"]).rename("s{}".format)
+    table.to_csv(tmp_path / "t.csv", sep="\t", decimal=",", float_format="%.3f")
+    page = upload(visit, tmp_path / "t.csv")
+    wait_for(page, "To say which, set “Decimal”.")
+    choose(page, "Decimal", "comma")
+    wait_for(page, "40 rows of 3 features")
+    page.locator("canvas td", has_text="s39").last.wait_for(state="attached")
+    press(page, "Use this data")
+    wait_for(page, "Ready. Press Play")
+    go_to(page, "Data")
+    page.reload()
+    wait_for(page, "Your last upload: t.csv")
+    choose(page, "Not features", "b")
+    wait_for(page, "40 rows of 2 features")

@@ -4,7 +4,6 @@ import weakref
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from zipfile import is_zipfile
 
 from declab.data.dataset import Dataset
 from declab.data.readers import kind_of
@@ -30,16 +29,19 @@ class Upload:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
             paths.append(path)
-        tables = [path for path in paths if kind_of(path) == "table"]
-        others = [path for path in paths if path not in tables]
         self.metadata: Path | None = None
-        if len(paths) > 1 and any(kind_of(path) == "images" and not is_zipfile(path) for path in others):
+        kinds = [kind_of(path.name) for path in paths]
+        if len(paths) == 1:
+            self.source = paths[0]
+        elif len(paths) == 2 and "table" in kinds and "image" not in kinds:
+            # The metadata is the table or, of two tables, the one that says so or is smaller.
+            self.metadata, self.source = sorted(
+                paths,
+                key=lambda path: (kind_of(path.name) != "table", "meta" not in path.name.lower(), path.stat().st_size),
+            )
+        else:
             top = list(self._folder.iterdir())
             self.source = top[0] if len(top) == 1 else self._folder
-        elif len(paths) == 1 or len(tables) == len(others) == 1:
-            self.source, self.metadata = (others[0], tables[0]) if len(paths) == 2 else (paths[0], None)
-        else:
-            raise InputError("Upload one table, array or ZIP at a time, with at most one table of metadata.")
 
     def without_paths(self, dataset: Dataset) -> Dataset:
         """The server's own paths must not reach saved runs or generated code."""

@@ -6,6 +6,7 @@ from functools import cache
 
 from declab.lessons.experiment import Experiment
 from declab.live.comparison import PageSweep
+from declab.live.draft import Draft
 from declab.live.workspace import Workspace
 from declab.workers.backend import Backend
 
@@ -21,6 +22,7 @@ class Visitor:
     workspace: Workspace
     playground: Workspace  # apart, so that playing there leaves their runs alone
     experiments: dict[str, Experiment] = field(default_factory=dict)  # by lesson
+    draft: Draft | None = None  # the Data page's
     compare_view: str | None = None
     sweep: PageSweep | None = None  # the Compare page's latest
 
