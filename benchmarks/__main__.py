@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import accuracy, classroom, dashboard, interfaces, loading, report, results, speed, watching
+from benchmarks import accuracy, classroom, dashboard, interfaces, loading, real, report, results, speed, watching
 
 
 def main() -> None:
-    modules = (accuracy, speed, loading, watching, dashboard, classroom, interfaces)
+    modules = (accuracy, real, speed, loading, watching, dashboard, classroom, interfaces)
     cases = [case for module in modules for case in module.cases()]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -17,7 +17,9 @@ def main() -> None:
     parser.add_argument(
         "--reverse", action="store_true", help="start from the end, to share accuracy suites with a second process"
     )
+    parser.add_argument("--real", type=Path, default=Path("real"), help="the folder of the real data sets")
     arguments = parser.parse_args()
+    real.FOLDER[0] = arguments.real
     for case in cases[:: -1 if arguments.reverse else 1]:
         if case.suite in (arguments.suites or [case.suite]) and not case.among(results.read(arguments.results)):
             result = case.measure()

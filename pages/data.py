@@ -5,7 +5,7 @@ import streamlit as st
 from declab.live.workspace import first_k
 from declab.spec.settings import MAX_CLUSTERS, SPECS
 from pages.widgets import sources
-from pages.widgets.preview import preview
+from pages.widgets.preview import embedded_on_demand, preview
 from pages.widgets.session import is_local, showing_errors, visitor, workspace
 
 SOURCES = {
@@ -33,7 +33,7 @@ with right:
         preview(space.run.dataset)
     else:
         st.subheader("What the network will see", anchor=False)
-        with st.container(horizontal=True, vertical_alignment="bottom"), showing_errors():
+        with st.container(horizontal=True, vertical_alignment="bottom"):
             k = st.number_input(
                 "Clusters K",
                 1,
@@ -43,8 +43,10 @@ with right:
             )
             spec = SPECS["any_orientation"]
             turns = dataset.input_is_pixels and st.toggle(f"{spec.label}, like cells", help=spec.help)
-            if st.button("Use this data", type="primary"):
-                space.use(space.run, dataset, n_clusters=k, any_orientation=turns)
+            chosen = st.button("Use this data", type="primary")
+        with showing_errors():
+            if ready := embedded_on_demand(space, dataset, chosen):
+                space.use(space.run, ready, n_clusters=k, any_orientation=turns)
                 st.switch_page("pages/train.py")
         st.caption("Unsure of K? Train once with any; the Inspect page can then scan for it.")
         preview(dataset)

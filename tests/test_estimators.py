@@ -29,7 +29,7 @@ def test_scikit_learns_checks(estimator):
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_parameters_are_the_settings_that_apply(estimator):
     applying = {name for name in SPECS if not Settings(method=estimator.method).why_not(name)} - {"method", "seed"}
-    assert set(clone(estimator()).get_params()) == applying | {"device", "random_state"}
+    assert set(clone(estimator()).get_params()) == applying | {"features", "backbone", "device", "random_state"}
 
 
 def test_images_give_the_same_run_as_the_stepping_api():

@@ -51,10 +51,10 @@ def when_work_begins(monkeypatch):
     def arrange(event):
         def load(*arguments, **options):
             event()
-            return load_dataset(*arguments, **options)
+            return read_dataset(*arguments, **options)
 
-        load_dataset = commands.load_dataset
-        monkeypatch.setattr(commands, "load_dataset", load)
+        read_dataset = commands.read_dataset
+        monkeypatch.setattr(commands, "read_dataset", load)
 
     return arrange
 

@@ -123,12 +123,16 @@ def _add_training(parser: argparse.ArgumentParser, out: str, out_help: str) -> N
         "--label-column", metavar="NAME", help="true labels, for scores only; 'folder' for images' folders"
     )
     data.add_argument(
-        "--role", action="append", default=[], metavar="COLUMN=ROLE", help="feature, id, label or metadata"
+        "--role", action="append", default=[], metavar="COLUMN=ROLE", help="feature, id, label, metadata or text"
     )
     data.add_argument("--metadata", metavar="FILE", help="a table to join to the samples, by file name, id or line")
     data.add_argument(
         "--image-size", type=int, metavar="N", help="the longer side that the network sees (default: up to 32)"
     )
+    data.add_argument(
+        "--features", default="auto", metavar="auto|raw|photo|text|counts|embedding", help="what the network is given"
+    )
+    data.add_argument("--backbone", metavar="NAME_OR_FOLDER", help="another pretrained model, for photo or text")
     data.add_argument("--classes", default="", metavar="A,B", help="keep only these classes")
     data.add_argument("--size", type=int, metavar="N", help="keep a fixed random N samples")
     settings = parser.add_argument_group("settings")

@@ -3,24 +3,20 @@
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import Any, TypeVar
-
-from tqdm import tqdm
+from typing import Any
 
 from declab.analysis.verdict import advice, defensible_ks
 from declab.data.dataset import Dataset
-from declab.data.loading import load_dataset
+from declab.data.loading import read_dataset, with_inputs
 from declab.errors import InputError
 from declab.nn.cores import requested_device
-from declab.progress import Progress, Work, finish
+from declab.progress import with_bar
 from declab.runs import sweep as sweeps
 from declab.runs.export import as_csv, assignment_table
 from declab.runs.record import RunRecord, stop_message
 from declab.runs.safe_writing import OVERWRITE, check_writable, write_whole
 from declab.runs.storage import check_destination, open_model, open_run, save_to_checked
 from declab.spec.settings import SPECS, Settings, parse
-
-T = TypeVar("T")
 
 
 def fit(arguments: Namespace) -> int:
@@ -29,13 +25,13 @@ def fit(arguments: Namespace) -> int:
     _check_device(arguments.device)
     dataset = _dataset(arguments)
     dataset.check_clusters(settings.n_clusters)
-    _report(dataset)
+    dataset = _reported(dataset)
     for name in settings.non_default():
         if reason := settings.why_not(name):
             _say(f"Ignoring {name}. {reason}")
     from declab.runs.fitting import train
 
-    outcome = _with_bar(train(dataset.x, dataset.classes and dataset.classes[0], settings, arguments.device))
+    outcome = with_bar(train(dataset.x, dataset.classes and dataset.classes[0], settings, arguments.device))
     record = RunRecord(dataset, settings, outcome)
     save_to_checked(record, arguments.out, arguments.overwrite)
     metrics = record.metrics()
@@ -48,8 +44,8 @@ def predict(arguments: Namespace) -> int:
     _check_output(arguments)
     _check_device()
     model = open_model(arguments.run)
-    dataset = load_dataset(arguments.data, like=model.preparation, **_reading(arguments))
-    _report(dataset)
+    dataset = read_dataset(arguments.data, like=model.preparation, **_reading(arguments))
+    dataset = _reported(dataset)
     from declab.engine.predictor import Predictor
     from declab.nn.hardware import pick_device
 
@@ -65,8 +61,8 @@ def sweep(arguments: Namespace) -> int:
         _check_device(arguments.device)
     dataset = _dataset(arguments)
     dataset.check_clusters(min(run.n_clusters for run in runs))
-    _report(dataset)
-    table = _with_bar(
+    dataset = _reported(dataset)
+    table = with_bar(
         sweeps.sweep(dataset, settings, varied, arguments.seeds, arguments.out, device, arguments.scheduler)
     )
     if measures := [name for name in ("acc", "nmi", "confidence") if name in table]:
@@ -84,7 +80,7 @@ def replay(arguments: Namespace) -> int:
     record = open_run(arguments.run)
     from declab.runs.replay import replay_html
 
-    return _write(arguments.out, _with_bar(replay_html(record)))
+    return _write(arguments.out, with_bar(replay_html(record)))
 
 
 def judge(arguments: Namespace) -> int:
@@ -92,7 +88,7 @@ def judge(arguments: Namespace) -> int:
     record = open_run(arguments.run)
     from declab.runs.judging import judging
 
-    found = _with_bar(judging(record))
+    found = with_bar(judging(record))
     print(
         f"{found.verdict.capitalize()}. {found.explanation}\n"
         f"Agreement (ARI) with other seeds: {found.seed_agreement:.2f}; with k-means: {found.kmeans_agreement:.2f}\n"
@@ -105,7 +101,7 @@ def scan(arguments: Namespace) -> int:
     record = open_run(arguments.run)
     from declab.runs.judging import scanning
 
-    rows = _with_bar(scanning(record, *arguments.k))
+    rows = with_bar(scanning(record, *arguments.k))
     print("  K  modularity  cleaner  stability  evidence")
     for row in rows:
         print(f"{row.k:3}{row.modularity:12.3f}{row.cleaner:9.3f}{row.stability:11.3f}{row.gain:10.3f}")
@@ -121,7 +117,7 @@ def _settings(arguments: Namespace) -> Settings:
 def _dataset(arguments: Namespace) -> Dataset:
     if wrong := [text for text in arguments.role if "=" not in text]:
         raise InputError(f"--role takes COLUMN=ROLE, such as batch=metadata; got {wrong[0]!r}.")
-    return load_dataset(
+    return read_dataset(
         arguments.data,
         label_column=arguments.label_column,
         roles=dict(text.rsplit("=", 1) for text in arguments.role),
@@ -129,6 +125,8 @@ def _dataset(arguments: Namespace) -> Dataset:
         image_size=arguments.image_size,
         classes=[name.strip() for name in arguments.classes.split(",") if name.strip()],
         size=arguments.size,
+        features=arguments.features,
+        backbone=arguments.backbone,
         **_reading(arguments),
     )
 
@@ -137,25 +135,14 @@ def _reading(arguments: Namespace) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in ("separator", "decimal", "header", "sheet", "transpose")}
 
 
-def _report(dataset: Dataset) -> None:
+def _reported(dataset: Dataset) -> Dataset:
+    """Says what was read before any wait for a backbone."""
     _say("\n  ".join([f"{dataset.name}: {dataset.summary}.", *dataset.notes]))
+    return with_inputs(dataset)
 
 
 def _say(text: str) -> None:
     print(text, file=sys.stderr)
-
-
-def _with_bar(work: Work[T]) -> T:
-    shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    with tqdm(
-        total=1.0, bar_format=shape, leave=False, delay=0.5, miniters=0, mininterval=0.1 if sys.stderr.isatty() else 5
-    ) as bar:
-
-        def show(progress: Progress) -> None:
-            bar.set_description_str(progress.text, refresh=False)
-            bar.update(min(1.0, progress.share) - bar.n)
-
-        return finish(work, show)
 
 
 def _check_device(name: str = "auto") -> None:

@@ -52,6 +52,11 @@ def balanced_target(q: Tensor, prior: Tensor | None = None) -> Tensor:
     return _normalise_rows(q / _crowding(q, prior).sqrt())
 
 
+def neighbours_mean(q: Tensor, neighbours: Tensor) -> Tensor:
+    """q̄_ij = mean of q_lj over the neighbours l of i, which are given as (n, m) indices."""
+    return sum((q[column] for column in neighbours.T), 0 * q) / neighbours.shape[1]
+
+
 def kl_divergence_from_log(p: Tensor, log_q: Tensor) -> Tensor:
     return (p.xlogy(p) - (p * log_q).where(p > 0, 0.0)).sum(dim=1).mean()
 

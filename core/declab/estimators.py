@@ -15,9 +15,9 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from declab.data.dataset import Dataset, listing
-from declab.data.loading import dataset_of
+from declab.data.loading import dataset_of, with_inputs
 from declab.data.options import Options
-from declab.data.preparation import Preparation, TablePreparation
+from declab.data.preparation import Preparation, VectorPreparation
 from declab.engine.observing import take_detail
 from declab.engine.predictor import Predictor
 from declab.engine.trainer import Trainer
@@ -45,6 +45,7 @@ class DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
     learning_rate: float | None = DEFAULTS["learning_rate"]
     refresh_interval: int | None = DEFAULTS["refresh_interval"]
     max_steps: int | None = DEFAULTS["max_steps"]
+    target: str | None = DEFAULTS["target"]
     start: str | None = DEFAULTS["start"]
     augment: bool = DEFAULTS["augment"]
     any_orientation: bool = DEFAULTS["any_orientation"]
@@ -53,6 +54,8 @@ class DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
     schedule: float = DEFAULTS["schedule"]
     pretraining: str = DEFAULTS["pretraining"]
     code_size: int | None = DEFAULTS["code_size"]
+    features: str = "auto"
+    backbone: str | None = None
     device: str = "auto"
     random_state: Any = None
 
@@ -62,7 +65,7 @@ class DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31 - 1)
         chosen = {name: value for name, value in self.get_params().items() if name in SPECS}
         settings = Settings(method=self.method, seed=int(seed), **chosen)
-        dataset = self._dataset(X, None)
+        dataset = with_inputs(self._dataset(X, None))
         dataset.check_trainable()
         self._columns_in = list(X.columns) if _has_names(X) else []
         if left_out := _left_out(self._columns_in, dataset):
@@ -112,7 +115,7 @@ class DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
 
     def _assign(self, X: Any) -> tuple[Array, Array]:
         check_is_fitted(self)
-        x = self._dataset(X, self.preparation_).x
+        x = with_inputs(self._dataset(X, self.preparation_)).x
         return replace(self._predictor, device=self._device_here()).assign(x)
 
     def _device_here(self) -> str:
@@ -126,7 +129,7 @@ class DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
             return "cpu"
 
     def _dataset(self, X: Any, like: Preparation | None) -> Dataset:
-        options = Options(like=like, as_given=True)
+        options = Options(features=self.features, backbone=self.backbone, like=like, as_given=True)
         if _has_names(X) and getattr(like, "named", like is None):
             return dataset_of(X, options)
         array = check_array(X, accept_sparse="csr", allow_nd=True, ensure_all_finite=False, estimator=self)
@@ -162,7 +165,6 @@ class DEPICT(DeepClustering):
     """Deep Embedded Regularized Clustering: a softmax head. `cluster_centers_` are the Q-weighted means of z."""
 
     method = Depict.name
-    target: str | None = DEFAULTS["target"]
     prior: Sequence[float] | None = DEFAULTS["prior"]
 
 
@@ -172,7 +174,7 @@ def _has_names(X: Any) -> bool:
 
 def _left_out(columns: list[Any], dataset: Dataset) -> list[str]:
     preparation = dataset.preparation
-    if not isinstance(preparation, TablePreparation):
+    if not isinstance(preparation, VectorPreparation):
         return []
     varying = {name for name in dataset.metadata if dataset.metadata[name].nunique() > 1}
     return [str(name) for name in columns if str(name) in varying or name == preparation.id_column]

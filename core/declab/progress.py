@@ -1,7 +1,10 @@
 """Long work is written as a generator that yields its progress, so that any interface can show, share or stop it."""
 
+import sys
 from collections.abc import Callable, Generator
 from typing import NamedTuple, TypeVar
+
+from tqdm import tqdm
 
 T = TypeVar("T")
 
@@ -30,6 +33,20 @@ def finish(work: Work[T], report: Callable[[Progress], object] = lambda progress
             result: T = done.value
             return result
         report(progress)
+
+
+def with_bar(work: Work[T]) -> T:
+    """Finishes it, with its progress on standard error."""
+    shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    with tqdm(
+        total=1.0, bar_format=shape, leave=False, delay=0.5, miniters=0, mininterval=0.1 if sys.stderr.isatty() else 5
+    ) as bar:
+
+        def show(progress: Progress) -> None:
+            bar.set_description_str(progress.text, refresh=False)
+            bar.update(min(1.0, progress.share) - bar.n)
+
+        return finish(work, show)
 
 
 def duration(seconds: float) -> str:

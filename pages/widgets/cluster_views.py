@@ -11,9 +11,9 @@ from declab.analysis import scores
 from declab.analysis.inspection import nearest, portrait
 from declab.data.preparation import TablePreparation
 from declab.figures import charts
-from declab.figures.galleries import feature_bars, gallery
+from declab.figures.galleries import description, gallery
 from declab.figures.style import colour
-from declab.figures.thumbnails import data_uri, encoded, mosaic, picture
+from declab.figures.thumbnails import data_uri, encoded, face, mosaic, picture
 from declab.live.titles import file_stem, title_in
 from declab.serving.inspect_boards import ExportBoard
 from declab.spec.snapshots import Array
@@ -40,7 +40,7 @@ def clusters(subject: Subject) -> None:
     cluster = st.pills("Cluster", present, default=present[0], **titles)  # type: ignore[call-overload]
     members = subject.chosen[labels == cluster]
     found = portrait(detail, dataset.x, cluster, members, _ROW)
-    left, right = st.columns([1, 3] if dataset.input_is_pixels else [3, 4])
+    left, right = st.columns([1, 3] if dataset.pictures is not None else [3, 4])
     with right:
         st.subheader(literal(f"Cluster {subject.title(cluster)}"), anchor=False)
         rival = (
@@ -50,12 +50,17 @@ def clusters(subject: Subject) -> None:
             literal(f"{len(members):,} samples, {detail.q[members, cluster].mean():.0%} confident on average.{rival}")
         )
         if dataset.pictures is None:
-            st.html(f'<div style="--cluster:{colour(cluster)}">{feature_bars(dataset.x[members], dataset, 8)}</div>')
+            st.html(f'<div style="--cluster:{colour(cluster)}">{description(dataset, members, 8)}</div>')
     with left:
         if isinstance(dataset.preparation, TablePreparation):
             values = dataset.preparation.restore(detail.decoded[cluster])
             st.dataframe(pd.DataFrame({"decoded centroid": values}, dataset.preparation.columns), height=280)
-        else:
+        elif dataset.texts is not None:
+            st.text(dataset.texts[found.typical[0]][:600])
+            st.caption("The most typical text")
+        elif dataset.thumbnails is not None:
+            st.html(f'<img class="portrait" alt="the most typical" src="{face(dataset, found.typical[0])}">')
+        elif dataset.input_is_pixels:
             st.html(
                 f'<img class="portrait" style="max-width:130px" alt="decoded centroid" '
                 f'src="{picture(detail.decoded[cluster])}">'
@@ -139,11 +144,15 @@ def export(subject: Subject) -> None:
 
 def _sample(subject: Subject, index: int) -> None:
     detail, dataset = subject.detail, subject.dataset
-    left, middle, right = st.columns([1, 2, 2])
+    left, middle, right = st.columns([1 if dataset.texts is None else 2, 2, 2])
     with left:
         if (pictures := dataset.pictures) is not None:
             source = data_uri(dataset.originals[index], "jpeg") if dataset.originals else picture(pictures[index])
             st.html(f'<img class="portrait" alt="the original" src="{source}">')
+        elif dataset.texts is not None:
+            st.container(height=180, border=False).text(dataset.texts[index])
+        elif dataset.terms:
+            st.html(description(dataset, np.array([index]), 6))
         elif isinstance(dataset.preparation, TablePreparation):
             values = dataset.preparation.restore(dataset.x[index])
             st.dataframe(pd.DataFrame({"value": values}, dataset.preparation.columns), height=180)

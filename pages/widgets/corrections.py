@@ -8,21 +8,22 @@ import streamlit as st
 
 from declab.data import limits
 from declab.data.dataset import Dataset
-from declab.data.options import SEPARATORS
+from declab.data.options import FEATURES, SEPARATORS
 from declab.data.readers import Reader
 from declab.live.draft import Draft
-from pages.widgets.session import remembered
+from pages.widgets.session import is_local, remembered
 
 
 def corrected(draft: Draft, version: Hashable = None) -> Dataset:
     key = draft.id, version
     with st.spinner("Reading…"):
         reader = remembered("reader", key, draft.reader)
+        _features(draft)
         if reader:
             _layout(draft, reader, key)
         if reader and reader.kind == "table":
             _roles(draft, key)
-        else:
+        elif draft.options["features"] in ("auto", "raw"):
             _image_size(draft)
         dataset = remembered("loaded", (key, repr(draft.options)), draft.load)
     if (reader and reader.kind == "table" and not draft.metadata) or not (columns := list(dataset.metadata)):
@@ -33,6 +34,19 @@ def corrected(draft: Draft, version: Hashable = None) -> Dataset:
         return dataset
     origin = dataset.origin | {"label_column": label}
     return remembered("labelled", (dataset, label), lambda: replace(dataset.labelled_by(label), origin=origin))
+
+
+def _features(draft: Draft) -> None:
+    options, row = draft.options, st.container(horizontal=True)
+    hint = "What the network is given. auto judges from the data, and the notes say what it chose."
+    chosen = FEATURES.index(options.get("features", "auto"))
+    options["features"] = row.selectbox("Features", FEATURES, chosen, key=f"features {draft.id}", help=hint, width=160)
+    if is_local():  # elsewhere it would name the server's folders, and fill its disk
+        hint = "Another pretrained model for photographs or texts: its name on huggingface.co, or its folder."
+        typed = row.text_input(
+            "Backbone", options.get("backbone") or "", key=f"backbone {draft.id}", placeholder="the default", help=hint
+        )
+        options["backbone"] = typed.strip() or None
 
 
 def _layout(draft: Draft, reader: Reader, key: Hashable) -> None:
@@ -78,7 +92,7 @@ def _image_size(draft: Draft) -> None:
 
 def _roles(draft: Draft, key: Hashable) -> None:
     """Keeps the roles that differ from the guess."""
-    layout = repr([draft.options.get(name) for name in ("separator", "decimal", "header", "sheet")])
+    layout = repr([draft.options.get(name) for name in ("separator", "decimal", "header", "sheet", "features")])
     if (outline := remembered("outline", (key, layout), draft.outline)) is None:
         return
     guessed, columns = outline.roles, list(outline.roles)
@@ -94,6 +108,8 @@ def _roles(draft: Draft, key: Hashable) -> None:
         one("id", "Id column", "(row numbers)"): "id",
         one("label", "True labels, for scores only", "(none)"): "label",
     }
+    if text := one("text", "Text to embed", "(none)"):
+        special[text] = "text"
     others = st.multiselect(
         "Not features",
         columns,

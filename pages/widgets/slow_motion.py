@@ -6,7 +6,7 @@ import streamlit as st
 from declab.data.dataset import Dataset
 from declab.figures.step import network_diagram
 from declab.figures.style import plain
-from declab.figures.thumbnails import picture
+from declab.figures.thumbnails import face, picture
 from declab.lessons.walkthrough import scenes
 from declab.live.run import LiveRun
 from declab.live.titles import title_in
@@ -93,8 +93,10 @@ def _sample_choice(run: LiveRun) -> int | None:
 
 
 def _faces(trace: StepTrace, dataset: Dataset) -> str:
+    if dataset.thumbnails is not None:
+        return f'<img class="portrait" alt="the sample" src="{face(dataset, trace.sample)}">'
     if not dataset.input_is_pixels:
-        return f"<p>Row <b>{plain(dataset.ids[trace.sample])}</b></p>"
+        return f"<p>{'Row' * (dataset.texts is None)} <b>{plain(dataset.captions[trace.sample], 300)}</b></p>"
     views = {"clean": dataset.x[trace.sample], "corrupted": trace.corrupted}
     views |= {"restored": trace.reconstruction} if method_of(trace.settings).keeps_decoder else {}
     figures = (

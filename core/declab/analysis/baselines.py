@@ -1,8 +1,8 @@
 """What plain k-means achieves, for comparison."""
 
 from declab.analysis.scores import scores
+from declab.engine.candidates import kmeans
 from declab.engine.neighbours import main_directions
-from declab.engine.start import kmeans
 from declab.progress import Progress, Work
 from declab.spec.snapshots import Array
 

@@ -5,8 +5,9 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 from declab.analysis.verdict import Evidence, KEvidence
+from declab.engine.candidates import kmeans
 from declab.engine.neighbours import cluster_links, main_directions, neighbour_graph
-from declab.engine.start import find_start, graph_clusters, kmeans
+from declab.engine.start import graph_clusters, quick_clusters
 from declab.engine.trainer import Trainer
 from declab.progress import Progress, Work
 from declab.spec.settings import Settings
@@ -58,7 +59,7 @@ def gather_evidence(x: Array, settings: Settings, labels: Array) -> Work[Evidenc
 
 
 def scan_k(x: Array, z: Array, ks: range, seed: int) -> Work[list[KEvidence]]:
-    """The start that each K would get from one pretrained encoder's codes z."""
+    """A start for each K, from one pretrained encoder's codes z."""
     subset = watched_samples(len(x))
     x, z = x[subset], z[subset]
     yield Progress(0.0, "finding neighbours in the input")
@@ -68,12 +69,9 @@ def scan_k(x: Array, z: Array, ks: range, seed: int) -> Work[list[KEvidence]]:
     source, generator, found = points if x.ndim == 2 else x, np.random.default_rng(seed), []
     for done, k in enumerate(ks):
         yield Progress(done / len(ks), f"K = {k}")
-        settings = Settings(n_clusters=k, seed=seed)
-        labels = find_start(z, source, settings).labels
+        labels = quick_clusters(z, source, k, seed)
         parts = [generator.permutation(len(x))[: max(k, int(0.8 * len(x)))] for _ in range(2)]
-        again = [
-            adjusted_rand_score(labels[part], find_start(z[part], source[part], settings).labels) for part in parts
-        ]
+        again = [adjusted_rand_score(labels[part], quick_clusters(z[part], source[part], k, seed)) for part in parts]
         null_labels = graph_clusters(null, k, seed)
         crossings = _crossing(graph, labels, k), _crossing(null_graph, null_labels, k)
         found.append(KEvidence(k, _modularity(graph, labels, k), *crossings, float(np.mean(again))))

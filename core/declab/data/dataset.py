@@ -12,14 +12,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from declab.data.preparation import ImagePreparation, Preparation
+from declab.data.terms import Terms
 from declab.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Each sample has an input, which the network gets, and a face, which people see: a picture, or else its row."""
+    """Each sample has an input, which the network gets, and a face, which people see: a picture, a text or its row."""
 
-    x: NDArray[Any]  # the inputs: (n, c, h, w) float16 in [0, 1], or (n, d) float32 standardised
+    x: NDArray[Any]  # the inputs: (n, c, h, w) float16 in [0, 1], or (n, d) float32; d is 0 until a backbone has run
     preparation: Preparation
     ids: pd.Series  # text, one per sample
     metadata: pd.DataFrame  # text columns, never shown to the network
@@ -29,6 +30,8 @@ class Dataset:
     originals: Sequence[bytes] | None = None  # a larger JPEG of each image file
     origin: dict[str, Any] = field(default_factory=dict)  # the arguments of `load_dataset` that give this set
     thumbnails: NDArray[Any] | None = None  # (n, c, h, w) in [0, 1], for images whose input is not their pixels
+    texts: pd.Series | None = None
+    terms: Terms | None = None  # for texts and cells
 
     def __len__(self) -> int:
         return len(self.x)
@@ -39,12 +42,25 @@ class Dataset:
         return self.x if self.input_is_pixels else self.thumbnails
 
     @property
+    def captions(self) -> pd.Series:
+        """What to write for each sample where it has no picture."""
+        return self.ids if self.texts is None else self.texts
+
+    @property
+    def is_files(self) -> bool:
+        """Whether each sample was a file, and has its path as its id."""
+        return "folder" in self.metadata and (self.pictures is not None or self.texts is not None)
+
+    @property
     def input_is_pixels(self) -> bool:
         """Only then can the network convolve, and its reconstructions be looked at."""
         return isinstance(self.preparation, ImagePreparation)
 
     @property
     def summary(self) -> str:
+        if (features := self.preparation.features) != "raw":
+            nouns = {"photo": "photographs", "text": "texts", "counts": "rows of counts", "embedding": "embeddings"}
+            return f"{len(self):,} {nouns[features]}" + f", as {self.x.shape[1]:,} features" * bool(self.x.shape[1])
         if not self.input_is_pixels:
             return f"{len(self):,} rows of {self.x.shape[1]:,} features"
         _, channels, height, width = self.x.shape
@@ -66,7 +82,7 @@ class Dataset:
     @property
     def has_own_ids(self) -> bool:
         """As against their positions in the file."""
-        return bool(self.originals or getattr(self.preparation, "id_column", None)) or not self.ids.str.isdigit().all()
+        return bool(self.is_files or getattr(self.preparation, "id_column", None)) or not self.ids.str.isdigit().all()
 
     def categories(self, column: str) -> tuple[NDArray[np.int64], list[str]]:
         """Each sample's index into the column's values, or -1."""
@@ -101,14 +117,18 @@ class Dataset:
             keep = keep[np.isin(codes, [names.index(name) for name in classes])]
         if size is not None and size < len(keep):
             keep = np.sort(np.random.default_rng(0).permutation(keep)[: max(size, 0)])
-        if len(keep) == len(self):
-            return self
+        return self if len(keep) == len(self) else self.subset(keep)
+
+    def subset(self, keep: NDArray[Any]) -> "Dataset":
+        """These samples, given in rising order."""
         return replace(
             self,
             x=self.x[keep],
             ids=self.ids.iloc[keep].reset_index(drop=True),
             metadata=self.metadata.iloc[keep].reset_index(drop=True),
             thumbnails=None if self.thumbnails is None else self.thumbnails[keep],
+            texts=None if self.texts is None else self.texts.iloc[keep].reset_index(drop=True),
+            terms=self.terms and self.terms.cut(keep),
             originals=self.originals and [self.originals[index] for index in keep.tolist()],
         )
 
@@ -119,7 +139,9 @@ class Dataset:
     def check_trainable(self) -> None:
         if len(self) < 2:
             raise InputError(f"it has {len(self)} sample, and clustering needs at least 2.")
-        if all((chunk == self.x[0]).all() for chunk in np.array_split(self.x, 1 + len(self) // 1000)):
+        if self.x.shape[1] and all(
+            (chunk == self.x[0]).all() for chunk in np.array_split(self.x, 1 + len(self) // 1000)
+        ):
             raise InputError("all its samples are the same, so there is nothing to cluster.")
 
 

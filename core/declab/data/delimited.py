@@ -69,7 +69,8 @@ def _dialect(text: str, chosen: str | None) -> tuple[str, int]:
             agreeing += widths[width - 1] + widths[width + 1]
         cells = pd.Series([cell.strip() for row in rows if len(row) == width for cell in row[:20]], dtype="str")
         numbers = int((is_number(cells) & ~cells.str.contains(" ")).sum()) if agreeing else 0
-        if chosen or (agreeing > sum(map(bool, lines)) / 4 and (separator != " " or numbers >= 1.2 * agreeing)):
+        needed = sum(map(bool, lines)) * (0.25 if is_unmistakable or numbers >= agreeing / 2 else 0.7)
+        if chosen or (agreeing > needed and (separator != " " or numbers >= 1.2 * agreeing)):
             found.append(((agreeing, is_unmistakable, numbers), separator, width))
     return max(found, key=lambda candidate: candidate[0])[1:] if found else ("\t", 1)
 

@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+import pandas as pd
 import pyarrow as pa
 from bs4.dammit import UnicodeDammit
 
@@ -113,6 +114,13 @@ def in_natural_order(files: list[File]) -> list[File]:
     return sorted(
         files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.name.lower()) + file.name
     )
+
+
+def folder_columns(names: pd.Series) -> pd.DataFrame:
+    """Each file's folder and, where that says something else, its top folder."""
+    folders = pd.DataFrame({"folder": [name.rpartition("/")[0] for name in names]}, dtype="str")
+    tops = folders["folder"].str.split("/").str[0].astype("str")
+    return folders if tops.nunique() in (1, folders["folder"].nunique()) else folders.assign(**{"top folder": tops})
 
 
 def _disk_file(name: str, path: str) -> File:

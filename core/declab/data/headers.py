@@ -10,6 +10,7 @@ import pyarrow as pa
 from declab.data.cells import Table, as_grid, distinct, flat, per_cell
 from declab.data.dataset import listing
 from declab.data.numbers import is_empty, is_number
+from declab.data.recognition import words_per_text
 from declab.data.roles import names_rows
 from declab.errors import InputError, Remedy
 
@@ -72,7 +73,9 @@ def _header_row(head: pa.Table) -> tuple[int | None, int]:
     number, empty, count = per_cell(is_number(cells), head), per_cell(is_empty(cells), head), (texts != "").sum(axis=1)
     numeric = number[len(head) // 2 :].sum(axis=0) > (~number & ~empty)[len(head) // 2 :].sum(axis=0)
     if not numeric.any():
-        return int(count.argmax()), int(count.argmax()) + 1
+        fullest = int(count.argmax())
+        is_prose = max(map(len, texts[fullest])) > 40 or words_per_text(pd.Series(texts[fullest], dtype="str")) > 3
+        return (None, fullest) if is_prose else (fullest, fullest + 1)
     words = (~number & ~empty)[:, numeric].sum(axis=1)
     is_full = count > np.median(count) / 2
     first = int(((number[:, numeric].sum(axis=1) > words) & is_full).argmax())

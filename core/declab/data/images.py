@@ -5,7 +5,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,11 +14,12 @@ from PIL import UnidentifiedImageError
 
 from declab.data import limits
 from declab.data.dataset import Dataset, listing
-from declab.data.files import File, in_natural_order
+from declab.data.files import File, folder_columns, in_natural_order
 from declab.data.options import Options
-from declab.data.pictures import Picture, decode, read_picture
+from declab.data.pictures import PHOTO_PREVIEW, PREVIEW, Decoded, Picture, decode, read_picture
 from declab.data.pixels import border_colour, frame_for, tame_range
-from declab.data.preparation import ImagePreparation, TablePreparation
+from declab.data.preparation import ImagePreparation
+from declab.data.samples import as_photographs, wants_backbone
 from declab.errors import InputError
 
 T = TypeVar("T")
@@ -28,12 +28,14 @@ _BIT_DEPTHS = (8, 10, 12, 14, 16, 32)  # cameras fill only the low bits of a 16-
 
 
 def image_dataset(files: list[File], options: Options) -> Dataset:
-    if isinstance(like := options.like, TablePreparation):
-        raise InputError("it holds images, but the model was trained on a table.")
     limits.within(len(files), limits.MAX_IMAGES, "images")
-    channels, height, width = like.sample_shape if like else _typical_shape(files, options.image_size)
+    files, like = in_natural_order(files), options.like if isinstance(options.like, ImagePreparation) else None
+    attempts = (_attempt(partial(decode, longest=PREVIEW), file) for file in files[:: max(1, len(files) // 25)])
+    some = [found for found in attempts if isinstance(found, Decoded)]
+    as_photos = wants_backbone([found.pixels[..., : -1 if found.has_alpha else None] for found in some], options)
+    channels, height, width = like.sample_shape if like else _typical_shape(some, options.image_size)
     limits.within(len(files) * channels * height * width, limits.MAX_VALUES, "values after resizing")
-    files, decode_one = in_natural_order(files), partial(read_picture, height=height, width=width)
+    decode_one = partial(read_picture, height=height, width=width, longest=PHOTO_PREVIEW if as_photos else PREVIEW)
     with ThreadPoolExecutor(2) as pool:  # decoding releases the GIL; more threads only queue for it
         results = dict(zip((file.name for file in files), pool.map(partial(_attempt, decode_one), files), strict=True))
     read = {name: result for name, result in results.items() if isinstance(result, Picture)}
@@ -59,12 +61,9 @@ def image_dataset(files: list[File], options: Options) -> Dataset:
     if (clipped := wild | [picture.had_hot_pixels for picture in read.values()]).any():
         notes.append(f"Clipped wild pixels in {listing(ids[clipped].tolist())}.")
     notes += [f"Skipped {name!r}: {reason}" for name, reason in failures.items()]
-    metadata = pd.DataFrame({"folder": [name.rpartition("/")[0] for name in read]}, dtype="str")
-    if len({PurePosixPath(folder).parts[:1] for folder in metadata["folder"]}) not in (1, metadata["folder"].nunique()):
-        metadata["top folder"] = metadata["folder"].str.split("/").str[0]
-    return Dataset(
-        x, preparation, ids, metadata, notes=tuple(notes), originals=[each.preview for each in read.values()]
-    )
+    originals = [picture.preview for picture in read.values()]
+    dataset = Dataset(x, preparation, ids, folder_columns(ids), notes=tuple(notes), originals=originals)
+    return as_photographs(dataset, options) if as_photos else dataset
 
 
 def _attempt(action: Callable[[bytes], T], file: File) -> T | str:
@@ -77,14 +76,12 @@ def _attempt(action: Callable[[bytes], T], file: File) -> T | str:
         return f"{str(error).rstrip('.')}."
 
 
-def _typical_shape(files: list[File], image_size: int | None) -> tuple[int, int, int]:
-    def shape(content: bytes) -> tuple[int, int, int]:
-        pixels, has_alpha, size, _ = decode(content, 16)
+def _typical_shape(some: list[Decoded], image_size: int | None) -> tuple[int, int, int]:
+    def shape(pixels: NDArray[Any], has_alpha: bool, size: tuple[int, int], remark: str) -> tuple[int, int, int]:
         is_grey = pixels.shape[2] - has_alpha == 3 and not np.ptp(pixels[..., :3], axis=2).any()
         return 1 if is_grey else pixels.shape[2] - has_alpha, *size
 
-    sample = sorted(files, key=lambda file: file.name)[:: max(1, len(files) // 25)]
-    known = [found for file in sample if not isinstance(found := _attempt(shape, file), str)]
+    known = [shape(*found) for found in some]
     channels, height, width = np.median(known or [(1, limits.IMAGE_SIZE, limits.IMAGE_SIZE)], axis=0)
     return int(channels), *frame_for(height, width, image_size or limits.IMAGE_SIZE)
 

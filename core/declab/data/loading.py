@@ -1,6 +1,7 @@
 """The one way in: a name, a file, a folder or data in memory becomes a Dataset."""
 
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ import pandas as pd
 from declab.data.builtin import BUILTIN
 from declab.data.cells import Table, frame_table
 from declab.data.dataset import Dataset, column_key, listing
+from declab.data.embedding import awaited_backbone, embedded
 from declab.data.files import File, in_natural_order, open_files
 from declab.data.headers import with_header
 from declab.data.images import image_dataset
@@ -21,11 +23,26 @@ from declab.data.preparation import Preparation
 from declab.data.readers import kind_of, read_file, what_is_read
 from declab.data.samples import Samples, array_dataset, samples_dataset
 from declab.data.single_cell import with_cell_ranger_names
-from declab.data.tables import table_samples
+from declab.data.tables import table_dataset
+from declab.data.texts import TEXT_SUFFIXES, are_prose, files_dataset
 from declab.errors import InputError, naming
+from declab.progress import with_bar
 
 
-def load_dataset(
+def load_dataset(source: Any, **options: Any) -> Dataset:
+    """`read_dataset`, and then the backbone's work if there is any, with a progress bar."""
+    return with_inputs(read_dataset(source, **options))
+
+
+def with_inputs(dataset: Dataset) -> Dataset:
+    if (backbone := awaited_backbone(dataset)) is None:
+        return dataset
+    if notice := backbone.download_notice():
+        print(notice, file=sys.stderr)
+    return with_bar(embedded(dataset))
+
+
+def read_dataset(
     source: Any,
     *,
     label_column: str | None = None,
@@ -39,16 +56,20 @@ def load_dataset(
     header: int | None = None,
     sheet: str | None = None,
     transpose: bool = False,
+    features: str = "auto",
+    backbone: str | Path | None = None,
     like: Preparation | None = None,
 ) -> Dataset:
     """Reads a built-in set, a file, a folder or ZIP of images, an array, a sparse matrix or a DataFrame.
 
     `roles` maps a table's columns to feature, id, label or metadata. `metadata` is a table to join to the samples.
     `classes` and `size` cut the set down. `header` is a row's number, from 1, or 0 for none. `sheet` also chooses among
-    a file's arrays. `like` applies an earlier set's preparation, for predictions.
+    a file's arrays. `features` says what the network is given, and `backbone` which pretrained model makes that of
+    photographs or texts. `like` applies an earlier set's preparation, for predictions.
     """
     chosen: dict[str, Any] = {"image_size": image_size, "separator": separator, "decimal": decimal, "header": header}
     chosen |= {"sheet": sheet and str(sheet), "transpose": transpose or None}
+    chosen |= {"features": None if features == "auto" else features, "backbone": backbone and str(backbone)}
     options = Options(
         dict(roles or {}), like=like, **{name: value for name, value in chosen.items() if value is not None}
     )
@@ -98,7 +119,7 @@ def dataset_of(content: Any, options: Options, label_column: str | None = None) 
         # A label that is not among the columns may yet come with the metadata.
         labelled = label_column and column_key(label_column) in map(column_key, table.cells.column_names)
         roles = {**options.roles, label_column: "label"} if label_column and labelled else options.roles
-        return samples_dataset(table_samples(table, replace(options, roles=roles)), options)
+        return table_dataset(table, replace(options, roles=roles))
     _refuse_roles(options)
     if isinstance(content, Samples):  # its reader has transposed it, and then matched its labels
         return samples_dataset(content, replace(options, transpose=False))
@@ -120,16 +141,25 @@ def main_file(files: list[File]) -> File:
     raise InputError(f"it holds no images, nor other data. {what_is_read()}")
 
 
+def sample_files(files: list[File], features: str = "auto") -> list[File]:
+    """Those that are a sample each: images, or else texts. None are if one file holds all the samples."""
+    if images := [file for file in files if kind_of(file.name) == "image"]:
+        return images
+    texts = [file for file in files if file.suffix in TEXT_SUFFIXES]
+    are_most = len(texts) > max(1, len(files) / 2)
+    return texts if are_most and (features == "text" or are_prose(texts)) else []
+
+
 def _from_files(files: list[File], options: Options, label_column: str | None, find_metadata: bool) -> Dataset:
-    kinds = [kind_of(file.name) for file in files]
-    if "image" not in kinds:
+    if not (samples := sample_files(files, options.features)):
         content = read_file(file := main_file(files), options)
         if isinstance(content, Samples) and file.suffix == ".mtx":
             content = with_cell_ranger_names(content, files)
         return dataset_of(content, options, label_column)
     _refuse_roles(options)
-    dataset = image_dataset([file for file, kind in zip(files, kinds, strict=True) if kind == "image"], options)
-    others = in_natural_order([file for file, kind in zip(files, kinds, strict=True) if kind != "image"])
+    dataset = (image_dataset if kind_of(samples[0].name) == "image" else files_dataset)(samples, options)
+    names = {file.name for file in samples}
+    others = in_natural_order([file for file in files if file.name not in names])
     tables = [file for file in others if find_metadata and kind_of(file.name) == "table"][:5]
     notes = []
     for file in tables:

@@ -23,7 +23,7 @@ def join_metadata(dataset: Dataset, grid: Table, table_name: str) -> Dataset:
     table = with_header(grid, None)
     if dataset.has_own_ids and (joined := _joined_by_name(dataset, _text(table), table_name)):
         return joined
-    if dataset.originals:
+    if dataset.is_files:
         raise InputError(
             f"no column of {table_name!r} names single images, such as {dataset.ids[0]!r}. "
             "Where folders repeat a file name, give the path."
@@ -59,7 +59,7 @@ def _joined_by_name(dataset: Dataset, cells: pd.DataFrame, table_name: str) -> D
     hits = {name: float(len({index.find(cell) for cell in sample[name]} - {_NONE, _SEVERAL})) for name in cells}
     for name in cells:
         is_number = sample[name].str.strip().str.isdigit().all()
-        if dataset.originals:  # a column that counts the rows may match 1.tif, 2.tif… by chance
+        if dataset.is_files:  # a column that counts the rows may match 1.tif, 2.tif… by chance
             hits[name] *= 0.01 if is_number else 1
         elif hits[name] <= min(len(sample), len(dataset) * len(sample) / len(cells)) / 2 or (
             is_number
@@ -70,7 +70,10 @@ def _joined_by_name(dataset: Dataset, cells: pd.DataFrame, table_name: str) -> D
     key = max(hits, key=hits.__getitem__, default="")
     if not hits.get(key):
         return None
-    found, noun = np.array([index.find(cell) for cell in cells[key]]), "image" if dataset.originals else "sample"
+    found, noun = (
+        np.array([index.find(cell) for cell in cells[key]]),
+        "image" if dataset.pictures is not None else "sample",
+    )
     repeated = pd.Series(found).duplicated().to_numpy() & (found >= 0)
     used = (found >= 0) & ~repeated
     notes = [f"Joined {table_name!r} to {used.sum():,} {noun}s by its column {key!r}."]

@@ -13,7 +13,8 @@ from declab.data.pixels import composite, fit_into, frame_for, without_hot_pixel
 from declab.data.tiffs import is_tiff, read_tiff
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP", "PPM", "JPEG2000", "AVIF")
-_PREVIEW = 128
+PREVIEW = 128  # the longer side of the JPEG that is kept of each image
+PHOTO_PREVIEW = 300  # the same for photographs, which the backbone reads
 
 
 class Decoded(NamedTuple):
@@ -35,8 +36,8 @@ class Picture:
     preview: bytes
 
 
-def read_picture(content: bytes, height: int, width: int) -> Picture:
-    pixels, has_alpha, size, remark = decode(content, _PREVIEW)
+def read_picture(content: bytes, height: int, width: int, longest: int) -> Picture:
+    pixels, has_alpha, size, remark = decode(content, longest)
     depth: Any = "8-bit" if pixels.dtype == np.uint8 else "float" if pixels.dtype.kind == "f" else "integer"
     if depth == "float" and not (finite := np.isfinite(pixels)).all():
         pixels, remark = np.where(finite, pixels, pixels[finite].min()), "Filled in the NaN pixels of {} images."
@@ -48,18 +49,24 @@ def read_picture(content: bytes, height: int, width: int) -> Picture:
     (pixels,), (had_hot,) = (
         ([pixels], [False]) if is_mask or pixels.shape[:2] != size else without_hot_pixels(pixels[None])
     )
-    if max(pixels.shape[:2]) > _PREVIEW:
-        pixels = fit_into(pixels, *frame_for(pixels.shape[0], pixels.shape[1], _PREVIEW))
+    if max(pixels.shape[:2]) > longest:
+        pixels = fit_into(pixels, *frame_for(pixels.shape[0], pixels.shape[1], longest))
     colour = pixels[..., : -1 if is_mask else None].astype(np.float32)
     shown = colour / 255 if depth == "8-bit" else (colour - colour.min()) / (np.ptp(colour) or 1)
     if is_mask and opaque:
         opacity = pixels[..., -1:].astype(np.float32) / opaque
         shown, pixels = shown * opacity + 0.5 * (1 - opacity), np.dstack([colour * opacity, pixels[..., -1]])
-    preview, shown = io.BytesIO(), composite(shown)
-    Image.fromarray(shown if shown.shape[2] == 3 else shown[..., 0]).save(preview, "JPEG", quality=88)
     return Picture(
-        fit_into(pixels, height, width), opaque, bool(is_mask), depth, size, remark, bool(had_hot), preview.getvalue()
+        fit_into(pixels, height, width), opaque, bool(is_mask), depth, size, remark, bool(had_hot), jpeg(shown)
     )
+
+
+def jpeg(pixels: NDArray[Any]) -> bytes:
+    """Of (h, w, c) in [0, 1]. A small image keeps nearly all its detail, since a backbone will enlarge it."""
+    content, shown = io.BytesIO(), composite(pixels)
+    quality = {"quality": 100, "subsampling": 0} if max(pixels.shape[:2]) <= 64 else {"quality": 90}
+    Image.fromarray(shown if shown.shape[2] == 3 else shown[..., 0]).save(content, "JPEG", **quality)
+    return content.getvalue()
 
 
 def decode(content: bytes, longest: int) -> Decoded:

@@ -66,4 +66,4 @@ def composite(pixels: NDArray[Any]) -> NDArray[np.uint8]:
     if channels not in (1, 3):
         dyes = np.resize(_DYES, (channels, 3))
         pixels = (pixels @ (dyes / np.sqrt(dyes.sum(axis=0).clip(1)))).clip(0, 1)
-    return np.asarray(pixels * 255, dtype=np.uint8)
+    return np.asarray(pixels * 255 + 0.5, dtype=np.uint8)

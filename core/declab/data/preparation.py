@@ -1,7 +1,7 @@
 """What is learnt about the data before training, and applied unchanged to new samples."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,22 +13,30 @@ _WILD_PIXEL = 1  # how far outside [0, 1] a pixel may lie
 _WILD = 10  # how many times the others' range a value must lie outside it
 
 
-@dataclass(frozen=True)
-class TablePreparation:
-    """Empty cells get the column's median, and each column becomes (value − centre) / spread, within its bounds."""
+@dataclass(frozen=True, kw_only=True)
+class VectorPreparation:
+    """Which columns new data must have."""
 
+    features: ClassVar[str]
     columns: list[str]
-    fill: list[float]
-    centre: list[float]
-    spread: list[float]
     named: bool = True  # False for plain arrays, whose columns go by position
     id_column: str | None = None
-    expanded: dict[str, list[str]] = field(default_factory=dict)  # the features made from a column of lists or words
-    bounds: list[list[float]] | None = None  # the columns' floors and ceilings, beyond which values are wild
+    expanded: dict[str, list[str]] = field(default_factory=dict)  # the columns made from one of lists or words
 
     @property
     def sample_shape(self) -> tuple[int, ...]:
         return (len(self.columns),)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TablePreparation(VectorPreparation):
+    """Empty cells get the column's median, and each column becomes (value − centre) / spread, within its bounds."""
+
+    features = "raw"
+    fill: list[float]
+    centre: list[float]
+    spread: list[float]
+    bounds: list[list[float]] | None = None  # the columns' floors and ceilings, beyond which values are wild
 
     @classmethod
     def fit(cls, values: NDArray[np.float64], columns: list[str], **details: Any) -> "TablePreparation":
@@ -38,12 +46,18 @@ class TablePreparation:
         if (huge := np.maximum(-low, high) > 1e150).any():
             raise InputError(f"column {columns[huge.argmax()]!r} holds values that are too large to work with.")
         # Many columns with one range are pixels or the like; scaling each alone would blow up the near-empty ones.
-        same_range = np.unique(np.c_[low, high], axis=0, return_counts=True)[1].max()
-        if len(columns) >= _SHARED_UNIT_COLUMNS and same_range > len(columns) / 2:
+        if share_one_range(low, high):
             spread[:] = np.sqrt(np.mean(np.square(spread)))
             floor, ceiling = np.minimum(floor, low.min()), np.maximum(ceiling, high.max())
         bounds = [floor.tolist(), ceiling.tolist()]
-        return cls(columns, fill.tolist(), centre.tolist(), spread.tolist(), bounds=bounds, **details)
+        return cls(
+            columns=columns,
+            fill=fill.tolist(),
+            centre=centre.tolist(),
+            spread=spread.tolist(),
+            bounds=bounds,
+            **details,
+        )
 
     def is_wild(self, values: NDArray[np.float64]) -> NDArray[np.bool_]:
         floor, ceiling = self.bounds or (-np.inf, np.inf)
@@ -65,6 +79,11 @@ class TablePreparation:
     def restore(self, x: NDArray[Any]) -> NDArray[np.float64]:
         """Back in the columns' own units."""
         return np.asarray(x * np.array(self.spread) + self.centre, dtype=np.float64)
+
+
+def share_one_range(low: NDArray[Any], high: NDArray[Any]) -> bool:
+    commonest = np.unique(np.c_[low, high], axis=0, return_counts=True)[1].max()
+    return bool(len(low) >= _SHARED_UNIT_COLUMNS and commonest > len(low) / 2)
 
 
 @np.errstate(all="ignore")
@@ -89,10 +108,62 @@ def _statistics(values: NDArray[np.float64]) -> NDArray[np.float64]:
     )
 
 
+@dataclass(frozen=True, kw_only=True)
+class EmbeddingPreparation(VectorPreparation):
+    """Only a vector's direction counts: it is scaled to unit length, centred, and scaled again."""
+
+    features = "embedding"
+    centre: list[float]
+    backbone: str | None = None  # the pretrained model that made the vectors: NAME@REVISION, or a folder
+
+    @property
+    def sample_shape(self) -> tuple[int, ...]:
+        return (len(self.centre),)
+
+    @classmethod
+    def fit(cls, values: NDArray[Any], columns: list[str], **details: Any) -> Self:
+        return cls(columns=columns, centre=_unit(values).mean(axis=0, dtype=np.float64).tolist(), **details)
+
+    def apply(self, values: NDArray[Any]) -> NDArray[np.float32]:
+        """Of the size of standardised columns."""
+        return np.ascontiguousarray(_unit(_unit(values) - np.array(self.centre, np.float32)) * len(self.centre) ** 0.5)
+
+
+class PhotoPreparation(EmbeddingPreparation):
+    features = "photo"
+
+
+class TextPreparation(EmbeddingPreparation):
+    """Its `columns` are those of the text."""
+
+    features = "text"
+
+
+def _unit(values: NDArray[Any]) -> NDArray[np.float32]:
+    values = np.nan_to_num(values.astype(np.float32))
+    return np.asarray(values / np.linalg.norm(values, axis=1, keepdims=True).clip(1e-12))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountsPreparation(VectorPreparation):
+    """Each cell is scaled to one depth and logged, and its variable genes are projected. `counts.py` does that."""
+
+    features = "counts"
+    depth: float
+    genes: list[int]  # the variable ones, by their position among the columns
+    centre: list[float]
+    axes: list[list[float]]  # (components, genes)
+
+    @property
+    def sample_shape(self) -> tuple[int, ...]:
+        return (len(self.axes),)
+
+
 @dataclass(frozen=True)
 class ImagePreparation:
     """Images are fitted into height × width, and their values mapped from [low, high] to [0, 1]."""
 
+    features: ClassVar[str] = "raw"
     channels: int
     height: int
     width: int
@@ -124,13 +195,20 @@ class ImagePreparation:
         return np.ascontiguousarray(x.clip(-_WILD_PIXEL, 1 + _WILD_PIXEL), dtype=np.float16)
 
 
-Preparation = TablePreparation | ImagePreparation
+Preparation = VectorPreparation | ImagePreparation
+_KINDS: dict[str, type[Preparation]] = {
+    "images": ImagePreparation,
+    "table": TablePreparation,
+    "embedding": EmbeddingPreparation,
+    "photo": PhotoPreparation,
+    "text": TextPreparation,
+    "counts": CountsPreparation,
+}
 
 
 def preparation_as_json(preparation: Preparation) -> dict[str, Any]:
-    return {"kind": "images" if isinstance(preparation, ImagePreparation) else "table", **asdict(preparation)}
+    return {"kind": next(name for name, kind in _KINDS.items() if type(preparation) is kind), **vars(preparation)}
 
 
 def preparation_from_json(stored: dict[str, Any]) -> Preparation:
-    values = {name: value for name, value in stored.items() if name != "kind"}
-    return ImagePreparation(**values) if stored["kind"] == "images" else TablePreparation(**values)
+    return _KINDS[stored["kind"]](**{name: value for name, value in stored.items() if name != "kind"})

@@ -14,7 +14,7 @@ from declab.data.numbers import is_empty, is_number, read_numbers
 from declab.errors import InputError
 
 Content = Literal["numbers", "vectors", "words"]
-ROLES = ("feature", "id", "label", "metadata")
+ROLES = ("feature", "id", "label", "metadata", "text")
 MOST_CATEGORIES = 20  # of a column of words, for it to serve as features
 _MOST_CLASSES = 200
 _VECTOR = r"\s*(array|tensor)?[\[({\s]+[-+]?\.?\d[-+\d.eE]*[,;\s][-+\d.eE,;\s]*[\])}\s]+"

@@ -8,10 +8,20 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from declab.data import limits
+from declab.data.counts import prepare_counts
 from declab.data.dataset import Dataset, listing, row_numbers
 from declab.data.options import Options
+from declab.data.pictures import PHOTO_PREVIEW, jpeg
 from declab.data.pixels import fit_into, frame_for, tame_range, without_hot_pixels
-from declab.data.preparation import ImagePreparation, TablePreparation
+from declab.data.preparation import (
+    CountsPreparation,
+    EmbeddingPreparation,
+    ImagePreparation,
+    PhotoPreparation,
+    TablePreparation,
+    VectorPreparation,
+)
+from declab.data.recognition import are_photographs, vector_kind
 from declab.errors import InputError
 
 
@@ -45,15 +55,16 @@ def samples_dataset(samples: Samples, options: Options) -> Dataset:
     x, like = samples.values, options.like
     if x.dtype.kind not in "buif":
         raise InputError(f"it holds values of type {x.dtype}, not numbers.")
-    if x.ndim > 2 and not isinstance(like, ImagePreparation):
+    wants_images = isinstance(like, ImagePreparation | PhotoPreparation)
+    if x.ndim > 2 and not wants_images:
         sides = [side for side in x.shape if side != 1]
         x = x.reshape(sides if len(sides) > 1 else (x.shape[0], -1))
     if not 2 <= x.ndim <= 4:
         raise InputError(f"its shape is {x.shape}, but (n, d), (n, h, w) or (n, h, w, c) is needed.")
     if 0 in x.shape:
         raise InputError(f"it is empty: its shape is {x.shape}.")
-    if like is not None and isinstance(like, ImagePreparation) != (x.ndim > 2):
-        wanted = "images" if isinstance(like, ImagePreparation) else "rows of features"
+    if like is not None and wants_images != (x.ndim > 2):
+        wanted = "images" if wants_images else "rows of features"
         raise InputError(f"its shape is {x.shape}, but the model was trained on {wanted}.")
     samples = replace(samples, values=x).transposed() if options.transpose else replace(samples, values=x)
     x = samples.values
@@ -65,7 +76,8 @@ def samples_dataset(samples: Samples, options: Options) -> Dataset:
 
 
 def _vector_dataset(samples: Samples, options: Options) -> Dataset:
-    like = options.like if isinstance(options.like, TablePreparation) else None
+    like = options.like if isinstance(options.like, VectorPreparation) else None
+    features = options.features_among("raw", "counts", "embedding")
     values, ids, metadata, notes = samples.values, samples.ids, samples.metadata, list(samples.notes)
     assert ids is not None and metadata is not None
     columns = samples.columns or [f"feature {index}" for index in range(values.shape[1])]
@@ -76,6 +88,24 @@ def _vector_dataset(samples: Samples, options: Options) -> Dataset:
         values, columns = values[:, [position[name] for name in like.columns]], like.columns
     if like and len(like.columns) != values.shape[1]:
         raise InputError(f"it has {values.shape[1]} features, but the model was trained on {len(like.columns)}.")
+    if features == "auto":
+        features = vector_kind(
+            values, samples.columns, any("[0]" in names[0] for names in samples.expanded.values() if names)
+        )
+    details: dict[str, Any] = {
+        "named": bool(samples.columns),
+        "id_column": samples.id_column,
+        "expanded": samples.expanded,
+    }
+    if features == "counts":
+        x, counted, terms = prepare_counts(
+            values, columns, like if isinstance(like, CountsPreparation) else None, **details
+        )
+        notes.append(
+            f"Features: counts, scaled to one depth and logged; {x.shape[1]} principal components of the "
+            f"{len(terms.names):,} most variable of {len(columns):,} columns."
+        )
+        return Dataset(x, counted, ids, metadata, samples.label_column, notes=tuple(notes), terms=terms)
     limits.check_shape(values.shape)
     values = np.asfortranarray(values.toarray() if hasattr(values, "toarray") else values, dtype=np.float64)
     if np.isinf(values).any():
@@ -85,6 +115,12 @@ def _vector_dataset(samples: Samples, options: Options) -> Dataset:
     if not options.as_given and (void := np.isnan(values).all(axis=1)).any():
         notes.append(f"Left out samples that have no value: {listing(ids[void].tolist())}.")
         values, ids, metadata = values[~void], ids[~void].reset_index(drop=True), metadata[~void].reset_index(drop=True)
+    if features == "embedding":
+        directions = (
+            like if isinstance(like, EmbeddingPreparation) else EmbeddingPreparation.fit(values, columns, **details)
+        )
+        notes.append("Features: an embedding. Only each row's direction counts, and no column is scaled by itself.")
+        return Dataset(directions.apply(values), directions, ids, metadata, samples.label_column, notes=tuple(notes))
     if like is None and samples.columns:
         varies = np.fmax.reduce(values, axis=0, initial=-np.inf) > np.fmin.reduce(values, axis=0, initial=np.inf)
         if not varies.any():
@@ -94,8 +130,7 @@ def _vector_dataset(samples: Samples, options: Options) -> Dataset:
             values, columns = values[:, varies], np.compress(varies, columns).tolist()
     if samples.columns:
         notes.append(f"Features: {listing(columns, 20)}.")
-    details = {"named": bool(samples.columns), "id_column": samples.id_column, "expanded": samples.expanded}
-    preparation = like or TablePreparation.fit(values, columns, **details)
+    preparation = like if isinstance(like, TablePreparation) else TablePreparation.fit(values, columns, **details)
     if (empty := np.isnan(values)).any():
         gaps = listing(list(np.compress(empty.any(axis=0), columns)))
         notes.append(f"Filled {empty.sum():,} empty cells with their column's median, in {gaps}.")
@@ -141,4 +176,31 @@ def _image_dataset(samples: Samples, options: Options) -> Dataset:
         notes.append(f"Resized the images from {x.shape[2]}×{x.shape[1]} to {frame[1]}×{frame[0]}.")
     if (clipped := np.concatenate(hot) | wild).any():
         notes.append(f"Clipped wild pixels in {listing(ids[clipped].tolist())}.")
-    return Dataset(prepared, preparation, ids, metadata, samples.label_column, notes=tuple(notes))
+    dataset = Dataset(prepared, preparation, ids, metadata, samples.label_column, notes=tuple(notes))
+    if not wants_backbone(x[:: max(1, len(x) // 25)], options):
+        return dataset
+    longest = min(PHOTO_PREVIEW, max(x.shape[1:3]))
+    shrunk = (fit_into(image, *frame_for(x.shape[1], x.shape[2], longest)) / unit for image in x)
+    originals = [jpeg(image if unit == 255 else (image - low) / (high - low or 1)) for image in shrunk]
+    return as_photographs(replace(dataset, originals=originals), options)
+
+
+def wants_backbone(some_images: Any, options: Options) -> bool:
+    features = options.features_among("raw", "photo")
+    if options.like and not isinstance(options.like, ImagePreparation | PhotoPreparation):
+        raise InputError("it holds images, but the model was trained on a table.")
+    if features != "auto":
+        return features == "photo"
+    return bool(options.backbone) or (not options.image_size and are_photographs(some_images))
+
+
+def as_photographs(dataset: Dataset, options: Options) -> Dataset:
+    """Its pixels become its thumbnails, and it awaits its backbone."""
+    preparation = options.like or PhotoPreparation(columns=[], centre=[], backbone=options.backbone)
+    notes = (
+        *(note for note in dataset.notes if not note.startswith("Resized")),
+        "Features: photographs, as a pretrained model sees them.",
+    )
+    return replace(
+        dataset, x=np.empty((len(dataset), 0), np.float32), thumbnails=dataset.x, preparation=preparation, notes=notes
+    )

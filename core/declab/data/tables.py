@@ -11,23 +11,29 @@ from pyarrow import compute
 
 from declab.data import limits
 from declab.data.cells import Table, as_text, flat, is_list, per_cell
-from declab.data.dataset import column_key, listing, row_numbers
+from declab.data.dataset import Dataset, column_key, find_column, listing, row_numbers
 from declab.data.numbers import is_empty, is_number, read_numbers
 from declab.data.options import Options
-from declab.data.preparation import ImagePreparation, TablePreparation
+from declab.data.preparation import ImagePreparation, PhotoPreparation, TextPreparation, VectorPreparation
+from declab.data.recognition import words_per_text
 from declab.data.roles import MOST_CATEGORIES, Content, column_contents, column_roles
-from declab.data.samples import Samples
+from declab.data.samples import Samples, samples_dataset
 from declab.data.summaries import summary_rows
+from declab.data.texts import column_dataset
 from declab.errors import InputError, Remedy
 
 _PROBED_COLUMNS = 12  # that summaries and remarks are looked for in
 
 
-def table_samples(table: Table, options: Options) -> Samples:
-    if isinstance(options.like, ImagePreparation):
+def table_dataset(table: Table, options: Options) -> Dataset:
+    if isinstance(options.like, ImagePreparation | PhotoPreparation):
         raise InputError("it is a table, but the model was trained on images.")
     like, contents = None if options.transpose else options.like, column_contents(table)
     limits.check_shape(table.cells.shape)
+    if texts := text_columns(table, contents, options):
+        roles = column_roles(table, dict(options.roles) | dict.fromkeys(texts, "text"), contents=contents)
+        metadata = as_text(table.cells.select([name for name in roles if contents[name] != "vectors"]))
+        return column_dataset(table, roles, metadata, options)
     table, positions = (
         (table, row_numbers(len(table))) if options.as_given else without_non_samples(table, contents, options.decimal)
     )
@@ -52,7 +58,27 @@ def table_samples(table: Table, options: Options) -> Samples:
         described = ", ".join(f"{name!r} ({roles[name]})" for name in others[:20])
         notes.append(f"Not features: {described}{f' and {len(others) - 20:,} more' * (len(others) > 20)}.")
     values, columns, expanded = _feature_values(table, features, contents, options.decimal, like)
-    return Samples(values, columns, ids, text, label, tuple(notes), id_column, expanded)
+    return samples_dataset(Samples(values, columns, ids, text, label, tuple(notes), id_column, expanded), options)
+
+
+def text_columns(table: Table, contents: Mapping[str, Content], options: Options) -> list[str]:
+    """Those to embed, if the table is to be clustered by its text."""
+    if options.like:
+        return list(_trained_columns(contents, options.like)) if isinstance(options.like, TextPreparation) else []
+    chosen = {find_column(name, contents): role for name, role in options.roles.items()}
+    if "text" in chosen.values() or options.features not in ("auto", "text") or not len(table):
+        return [name for name, role in chosen.items() if role == "text"]
+    wordy = [name for name, content in contents.items() if content == "words" and name not in chosen][:50]
+    lengths = {name: words_per_text(flat(table.cells.select([name]).slice(0, 200))) for name in wordy}
+    longest = max(lengths, key=lengths.__getitem__, default=None)
+    if options.features == "text" and longest is None:
+        raise InputError("it has no column of text.")
+    if longest is None or (options.features == "auto" and (lengths[longest] < 3 or "feature" in chosen.values())):
+        return []
+    # A year or a rating beside long texts is hardly what they are to be clustered by.
+    numbers = list(column_roles(table, chosen, contents=contents).values()).count("feature")
+    is_the_point = not numbers or (numbers <= 2 and lengths[longest] >= 12 and "vectors" not in contents.values())
+    return [longest] if options.features == "text" or is_the_point else []
 
 
 def without_non_samples(table: Table, contents: Mapping[str, Content], decimal: str | None) -> tuple[Table, pd.Series]:
@@ -80,7 +106,7 @@ def without_non_samples(table: Table, contents: Mapping[str, Content], decimal: 
     return table if kept.all() else table.keep(kept), pd.Series(np.cumsum(kept | is_gap)[kept] - 1).astype("str")
 
 
-def _trained_columns(contents: Mapping[str, Content], like: TablePreparation) -> dict[str, str]:
+def _trained_columns(contents: Mapping[str, Content], like: VectorPreparation) -> dict[str, str]:
     """From each column's name here to its name in training."""
     by_key, made = (
         {column_key(name): name for name in contents},
@@ -98,7 +124,7 @@ def _feature_values(
     features: Mapping[str, str],
     contents: Mapping[str, Content],
     decimal: str | None,
-    like: TablePreparation | None,
+    like: VectorPreparation | None,
 ) -> tuple[NDArray[Any], list[str], dict[str, list[str]]]:
     """A column of lists or of words becomes several features; the last result names them."""
     blocks, expanded = [], {}

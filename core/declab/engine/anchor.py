@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 from torch import Tensor
 
-from declab.engine.neighbours import neighbour_index
-from declab.engine.start import searched_samples
+from declab.engine.neighbours import neighbour_index, searched_samples
 from declab.memo import memoised
 from declab.methods.base import Loss
 

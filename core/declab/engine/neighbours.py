@@ -7,6 +7,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.extmath import randomized_svd
+from threadpoolctl import threadpool_limits
+
+from declab.memo import memoised
+
+_MOST_SAMPLES = 20_000  # a search sees this many; the others join their nearest
 
 
 def neighbour_index(points: NDArray[Any], k: int) -> NearestNeighbors:
@@ -18,6 +23,11 @@ def neighbour_graph(points: NDArray[Any], k: int) -> sparse.csr_matrix:
     """Symmetric: mutual neighbours are joined with weight 2, one-sided ones with 1."""
     directed = neighbour_index(points, min(k, len(points) - 1)).kneighbors_graph()
     return sparse.csr_matrix(directed + directed.T)
+
+
+def degree_for(n: int, k: int) -> int:
+    """Ten neighbours, or fewer where ten would reach beyond a cluster."""
+    return min(n - 1, int(np.clip(n / k / 5, 2, 10)))
 
 
 def cluster_links(graph: sparse.csr_matrix, labels: NDArray[Any], k: int) -> NDArray[np.float64]:
@@ -36,3 +46,22 @@ def main_directions(x: NDArray[Any], most: int = 50) -> NDArray[np.float32]:
     centre = sample.mean(axis=0)
     axes = randomized_svd(sample - centre, most, n_iter=3, random_state=0)[2].T
     return np.concatenate([(chunk - centre) @ axes for chunk in np.array_split(flat, 1 + len(flat) // 5000)])
+
+
+def searched_samples(n: int, seed: int) -> NDArray[np.int64]:
+    return np.arange(n) if n <= _MOST_SAMPLES else np.random.default_rng(seed).permutation(n)[:_MOST_SAMPLES]
+
+
+@memoised
+def nearest_neighbours(x: NDArray[Any], degree: int, seed: int) -> NDArray[np.int64]:
+    """(n, degree): each sample's nearest others in the input."""
+    points, known = as_points(x), searched_samples(len(x), seed)
+    with threadpool_limits(1):
+        found = known[neighbour_index(points[known], degree + 1).kneighbors(points, return_distance=False)]
+    is_self = found == np.arange(len(x))[:, None]
+    return np.take_along_axis(found, is_self.argsort(axis=1, kind="stable"), axis=1)[:, :degree]
+
+
+def as_points(x: NDArray[Any]) -> NDArray[np.float32]:
+    """Vectors keep all their directions, within reason: the small ones of an embedding tell neighbours apart."""
+    return main_directions(x, most=1024 if x.ndim == 2 and x.shape[1] <= 1024 else 100)

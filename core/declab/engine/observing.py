@@ -25,7 +25,11 @@ def take_snapshot(trainer: Trainer) -> Snapshot:
     if trainer.p is not None and trainer.labels is not None:
         q = model.q(z, settings).nan_to_num(1 / settings.n_clusters)
         # The warm-up trains on hard labels; show the P that will take over from them.
-        p = trainer.p[watched] if trainer.stage.task == "clustering" else trainer.target(q)
+        clustering = trainer.stage.task == "clustering"
+        if clustering or settings.target == "neighbours":
+            p = (trainer.p if clustering else trainer.target(model.q(trainer.z(), settings)))[watched].nan_to_num(0)
+        else:
+            p = trainer.target(q)
         centroids = model.centroids(z, q).nan_to_num(0, 0, 0)
         arrays = {"q": _array(q), "p": _array(p.half()), "centroids": _array(centroids)}
         pulls = pulls_on(trainer, z, p)[0].nan_to_num(0, 0, 0)

@@ -1,6 +1,5 @@
-"""The first clusters, from which the clustering phase sets out."""
+"""The first clusters, from which the clustering phase sets out: candidates, and a choice among them without labels."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,19 +7,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
-from sknetwork.clustering import Louvain
+from scipy.special import entr
 from threadpoolctl import threadpool_limits
 
-from declab.engine.neighbours import cluster_links, main_directions, neighbour_graph, neighbour_index
+from declab.engine.candidates import Labels, communities, gaussian_mixture, kmeans, linear_heads, scatter
+from declab.engine.neighbours import (
+    as_points,
+    cluster_links,
+    degree_for,
+    main_directions,
+    neighbour_graph,
+    neighbour_index,
+    searched_samples,
+)
 from declab.memo import memoised
 from declab.spec.settings import Settings
 
-Labels = NDArray[np.int64]
-_MOST_SAMPLES = 20_000  # the search sees this many; the others join their nearest
-_RESOLUTIONS = (1.0, 2.0, 4.0) * 4
 _CLEARLY_CLEANER = 0.6  # a cut must fall to this share of another to overrule it
+_AMPLE = 50  # samples to a cluster, from which the neighbour graph can be trusted
 
 
 @dataclass(frozen=True)
@@ -37,44 +41,72 @@ def find_start(z: NDArray[Any], x: NDArray[Any], settings: Settings) -> Start:
 
 @memoised
 def _start(
-    z: NDArray[Any], table: NDArray[Any] | None, k: int, seed: int, prior: Sequence[float] | None, kind: str
+    z: NDArray[Any], vectors: NDArray[Any] | None, k: int, seed: int, prior: Sequence[float] | None, kind: str
 ) -> Start:
+    """Distances between vectors mean something, so their start is sought in the input. Those of pixels do not."""
     with threadpool_limits(1):
         labels = baseline = kmeans(z, k, seed)
-        if kind == "graph" and table is not None:  # its own distances mean something, as those of pixels do not
-            columns = main_directions(table)
-            labels = graph_clusters(columns, k, seed, prior, incumbent=kmeans(columns, k, seed))
+        points = z if vectors is None else as_points(vectors)
+        # An image encoder's codes lie in long, thin clouds, which only the graph follows.
+        if kind == "graph" and (prior or (vectors is None and len(z) >= _AMPLE * k / 2)):
+            labels = graph_clusters(points, k, seed, prior)
         elif kind == "graph":
-            labels = graph_clusters(z, k, seed, prior)
+            labels = best_of_all_kinds(points, k, seed)
     by_size = np.argsort(-np.bincount(labels, minlength=k), kind="stable")
     return Start(np.argsort(by_size)[labels], baseline)
 
 
-def kmeans(points: NDArray[Any], k: int, seed: int, restarts: int = 20) -> Labels:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct points than clusters
-        model = KMeans(k, n_init=restarts, random_state=seed).fit(points[searched_samples(len(points), seed)])
-    return np.asarray(model.predict(points), dtype=np.int64)
+def best_of_all_kinds(points: NDArray[Any], k: int, seed: int) -> Labels:
+    if not 1 < k < len(points) / 3:
+        return kmeans(points, k, seed)
+    subset = searched_samples(len(points), seed)
+    known, degree = points[subset], degree_for(len(subset), k)
+    components = _principal_components(known)
+    # Half whitened, since the weaker directions part many classes that the strongest do not.
+    whitened = components / np.sqrt(components.std(axis=0) + 1e-12)
+    directed = neighbour_index(known, degree).kneighbors_graph()
+    graph, whitened_graph = sparse.csr_matrix(directed + directed.T), neighbour_graph(whitened, degree)
+    averaging = sparse.csr_matrix(whitened_graph.multiply(1 / whitened_graph.sum(axis=1)))
+    smoothed = averaging @ (averaging @ whitened)
+    seeds = [(seed + attempt) % 2**32 for attempt in range(3)]
+    found = [kmeans(components, k, seed, restarts=10)]
+    found += [kmeans(space, k, each, restarts=1) for space in (whitened, smoothed) for each in seeds]
+    for space in (components, whitened):
+        found += linear_heads(space, directed.indices.reshape(-1, degree).astype(np.int64), k, seed)[:2]
+    found += [gaussian_mixture(whitened, labels, k) for labels in found]
+    found += [*communities(graph, k, seed, (1, 2, 4) * 2), *communities(whitened_graph, k, seed, (1, 2, 4))]
+    return _for_all(max(found, key=lambda labels: _merit(labels, k, graph, whitened)), points, subset)
+
+
+def _merit(labels: Labels, k: int, graph: sparse.csr_matrix, points: NDArray[Any]) -> float:
+    """How well neighbours agree, how cleanly the graph is cut, and how tight the clusters are.
+
+    Most of what even sizes add to these is taken off again, so that a large class is not split. Sizes that come out
+    almost exactly even then get a bonus, since many data sets are made so. The weights were fitted on the sets that
+    docs/benchmarks.md marks as tuned on.
+    """
+    sizes, _, within = scatter(points, np.eye(k)[labels])
+    entropy = entr(sizes / sizes.sum()).sum()
+    agreement = 2 * entropy - entr(cluster_links(graph, labels, k)).sum()  # mutual information of neighbours' labels
+    tightness = -np.linalg.slogdet(within + (1e-2 * np.square(points).mean() + 1e-9) * np.eye(len(within)))[1] / 2
+    trust = min(1.0, len(points) / k / _AMPLE)
+    of_graph = (agreement - 0.85 * entropy) / np.log(k) - 0.22 * np.log(_cut(graph, labels, k))
+    is_even, has_crumbs = np.exp(-(np.log(k) - entropy) / 0.02), sizes.min() < min(3, len(points) / k / 4)
+    return float(0.5 * tightness / np.log(k) + trust * (of_graph + 0.24 * is_even) - has_crumbs)
 
 
 def graph_clusters(
     points: NDArray[Any], k: int, seed: int, prior: Sequence[float] | None = None, incumbent: Labels | None = None
 ) -> Labels:
-    """Finds many small communities in the neighbour graph and merges them into k, several times over.
+    """Of the graph's candidates, that of highest modularity, which favours even sizes or the prior's.
 
-    The candidate of highest modularity wins, which favours even sizes (or the prior's), unless another cuts the
-    graph far more cleanly. If `incumbent` labels are given, they are kept unless the winner's cut is far cleaner.
+    Another wins if it cuts the graph far more cleanly. Labels given as `incumbent` stay unless the winner does so too.
     """
     if not 1 < k < len(points):
         return kmeans(points, k, seed, restarts=1)
     subset = searched_samples(len(points), seed)
-    graph = neighbour_graph(points[subset], int(np.clip(len(subset) / k / 5, 2, 10)))
-    candidates = [kmeans(points[subset], k, seed, restarts=1)]
-    for attempt, resolution in enumerate(_RESOLUTIONS):
-        louvain = Louvain(resolution * max(1, k / 10), shuffle_nodes=True, random_state=(seed + attempt) % 2**32)
-        communities = louvain.fit_predict(graph)
-        if communities.max() + 1 >= k:
-            candidates += [_merge(graph, communities, k, power) for power in (None, 1.0, 0.75)]
+    graph = neighbour_graph(points[subset], degree_for(len(subset), k))
+    candidates = [kmeans(points[subset], k, seed, restarts=1), *communities(graph, k, seed, (1.0, 2.0, 4.0) * 4)]
     sizes = np.sort(prior or np.ones(k)) / np.sum(prior or np.ones(k))
     best = max(candidates, key=lambda labels: _fit(graph, labels, sizes))
     cleanest = min(candidates, key=lambda labels: _cut(graph, labels, k))
@@ -86,9 +118,29 @@ def graph_clusters(
         and _cut(graph, best, k) >= _CLEARLY_CLEANER**2 * _cut(graph, incumbent[subset], k)
     ):
         return incumbent
-    if len(subset) < len(points):
-        best = best[neighbour_index(points[subset], 1).kneighbors(points, return_distance=False)[:, 0]]
-    return best
+    return _for_all(best, points, subset)
+
+
+def quick_clusters(z: NDArray[Any], x: NDArray[Any], k: int, seed: int) -> Labels:
+    """A cheaper start, for trying many values of K."""
+    with threadpool_limits(1):
+        if x.ndim > 2:
+            return graph_clusters(z, k, seed)
+        return graph_clusters(columns := main_directions(x), k, seed, incumbent=kmeans(columns, k, seed))
+
+
+def _for_all(labels: Labels, points: NDArray[Any], subset: NDArray[Any]) -> Labels:
+    """Samples that the search did not see join their nearest."""
+    if len(subset) == len(points):
+        return labels
+    return np.asarray(labels[neighbour_index(points[subset], 1).kneighbors(points, return_distance=False)[:, 0]])
+
+
+def _principal_components(points: NDArray[Any], most: int = 50) -> NDArray[np.float64]:
+    centred = points.astype(np.float64) - points.mean(axis=0, dtype=np.float64)
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    kept = max(1, min(most, int((variances > 1e-8 * variances[-1]).sum())))
+    return np.asarray(centred @ axes[:, ::-1][:, :kept])
 
 
 def _fit(graph: sparse.csr_matrix, labels: Labels, sizes: NDArray[Any]) -> float:
@@ -101,22 +153,3 @@ def _cut(graph: sparse.csr_matrix, labels: Labels, k: int) -> float:
     """The normalised cut: the mean share of a cluster's links that leave it. A floor makes near-zero cuts tie."""
     links = cluster_links(graph, labels, k)
     return float(np.mean(1 - np.diag(links) / np.maximum(links.sum(axis=0), 1e-12))) + 1e-3
-
-
-def _merge(graph: sparse.csr_matrix, communities: Labels, k: int, power: float | None) -> Labels:
-    """Joins the pair whose links most exceed chance, by difference or by ratio to a power of it, until k are left."""
-    links, group = cluster_links(graph, communities, communities.max() + 1), np.arange(communities.max() + 1)
-    while len(links) > k:
-        by_chance = np.outer(links.sum(axis=0), links.sum(axis=0))
-        excess = links - by_chance if power is None else (links + 1e-9) / by_chance**power
-        np.fill_diagonal(excess, -np.inf)
-        kept, gone = sorted(np.unravel_index(excess.argmax(), excess.shape))
-        links[kept] += links[gone]
-        links[:, kept] += links[:, gone]
-        links = np.delete(np.delete(links, gone, axis=0), gone, axis=1)
-        group = np.where(group == gone, kept, group - (group > gone))
-    return np.asarray(group[communities], dtype=np.int64)
-
-
-def searched_samples(n: int, seed: int) -> NDArray[np.int64]:
-    return np.arange(n) if n <= _MOST_SAMPLES else np.random.default_rng(seed).permutation(n)[:_MOST_SAMPLES]

@@ -12,7 +12,9 @@ from torch.nn import functional as F
 from declab.engine import batches
 from declab.engine.anchor import Anchor, firm_samples
 from declab.engine.model import Model
+from declab.engine.neighbours import degree_for, nearest_neighbours
 from declab.engine.start import find_start
+from declab.equations import neighbours_mean
 from declab.errors import InputError
 from declab.methods import is_current, method_of, recipe_for
 from declab.nn.batch import Batch
@@ -181,7 +183,7 @@ class Trainer:
         for owner, names in ((self, _TENSORS), (self.anchor, list(vars(self.anchor)))):
             for name in names:
                 setattr(owner, name, self._tensor(checkpoint.arrays[name]) if name in checkpoint.arrays else None)
-        self._cache, self._lacks_weights = _Cache(), False
+        self._cache, self._lacks_weights = _Cache(neighbours=self._cache.neighbours), False
 
     # What the loop, and whoever observes it, may ask
 
@@ -204,6 +206,12 @@ class Trainer:
         return z
 
     def target(self, q: Tensor) -> Tensor:
+        """P, from the Q of all samples. The neighbours' target is the method's own, of the Q around each sample."""
+        if self.settings.target == "neighbours":
+            if self._cache.neighbours is None:
+                degree, seed = degree_for(len(q), self.settings.n_clusters), self.settings.seed
+                self._cache.neighbours = self._tensor(nearest_neighbours(self.inputs.cpu().numpy(), degree, seed))
+            q = neighbours_mean(q, self._cache.neighbours)
         return self.method.target(q, self.settings)
 
     def next_samples(self) -> Tensor:
@@ -266,6 +274,7 @@ class _Cache:
     z: Tensor = field(default_factory=Tensor)
     p: Tensor | None = None
     doubtful: Tensor | None = None
+    neighbours: Tensor | None = None
 
 
 _COLLAPSED_SHARE = 0.99

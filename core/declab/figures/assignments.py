@@ -38,7 +38,7 @@ def q_beside_p(frame: Snapshot, samples: Array, dataset: Dataset) -> Figure:
     """Each sample's row of Q, and of P, as one bar cut into the clusters' shares."""
     assert frame.q is not None and frame.p is not None
     rows, indices = SHOWN // 2, watched_samples(len(dataset))[samples]
-    thumb = _THUMB if dataset.pictures is not None else 0.62
+    thumb = _THUMB if dataset.pictures is not None else 0.62 if dataset.texts is None else 1.9
     block = _BLOCK - _THUMB + thumb
     left, y = block * (np.arange(len(samples)) // rows) + thumb, np.arange(len(samples)) % rows
     order = np.argsort(-frame.q[samples], axis=1)
@@ -64,7 +64,15 @@ def q_beside_p(frame: Snapshot, samples: Array, dataset: Dataset) -> Figure:
             }
             images.append({"source": picture(dataset.pictures[index]), "sizex": _THUMB, "sizey": 0.94, **place})
         else:
-            annotations.append(note(x - 0.03, row, plain(dataset.ids[index], 9), xanchor="right", font={"size": 11}))
+            annotations.append(
+                note(
+                    x - 0.03,
+                    row,
+                    plain(dataset.captions[index], 9 if dataset.texts is None else 22),
+                    xanchor="right",
+                    font={"size": 11},
+                )
+            )
     return {
         "data": bars,
         "layout": layout(

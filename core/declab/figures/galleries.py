@@ -7,7 +7,7 @@ import numpy as np
 from declab.data.dataset import Dataset
 from declab.data.preparation import TablePreparation
 from declab.figures.style import colour, plain
-from declab.figures.thumbnails import data_uri, encoded, mosaic, picture
+from declab.figures.thumbnails import data_uri, encoded, face, mosaic
 from declab.spec.snapshots import Array, Snapshot, watched_samples
 
 _PER_CLUSTER = 16
@@ -22,18 +22,17 @@ def cluster_cards(frame: Snapshot, dataset: Dataset, names: Mapping[int, str]) -
     assert frame.q is not None and frame.labels is not None
     k = frame.q.shape[1]
     labels, confidence, sizes = frame.q.argmax(axis=1), frame.q.max(axis=1), np.bincount(frame.labels, minlength=k)
-    x = dataset.x[watched_samples(len(dataset))] if dataset.pictures is None else None
-    cards = []
+    watched, cards = watched_samples(len(dataset)), []
     for cluster in range(k):
         members = np.flatnonzero(labels == cluster)
-        if x is None:
+        if dataset.pictures is not None:
             body = f'<div class="tiles">{tiles(sure_to_unsure(members, confidence))}</div>'
         else:
-            body = feature_bars(x[members], dataset, 4) if len(members) else ""
+            body = description(dataset, watched[members[np.argsort(-confidence[members], kind="stable")]], 4)
         name = plain(names.get(cluster, ""))
         header = f'<b>{cluster}</b><span title="{name}">{name}</span><em>{sizes[cluster]:,}</em>'
         cards.append(f'<div class="card" style="--cluster:{colour(cluster)}"><header>{header}</header>{body}</div>')
-    return f'<div class="cards {"" if x is None else "wide"}">{"".join(cards)}</div>'
+    return f'<div class="cards {"wide" * (dataset.pictures is None)}">{"".join(cards)}</div>'
 
 
 def sure_to_unsure(members: Array, confidence: Array) -> Array:
@@ -44,10 +43,30 @@ def sure_to_unsure(members: Array, confidence: Array) -> Array:
     return np.asarray(ranked[::-1][from_end.astype(int)][::-1])
 
 
-def feature_bars(rows: Array, dataset: Dataset, most: int) -> str:
+def described_by(dataset: Dataset) -> str:
+    words = {"raw": "the features that set each apart", "text": "their telling words", "counts": "their marker genes"}
+    return words.get(dataset.preparation.features, "the surest samples of each")
+
+
+def description(dataset: Dataset, members: Array, most: int) -> str:
+    """Of a group of samples that have no pictures, the most typical first."""
+    if not len(members):
+        return ""
+    if isinstance(dataset.preparation, TablePreparation):
+        return _feature_bars(dataset.x[members], dataset.preparation, most)
+    if dataset.terms is None:
+        lines = [f"<li><span>{plain(caption)}</span></li>" for caption in dataset.captions.iloc[members[:most]]]
+    else:
+        lines = [
+            f'<li title="{plain(name)}: in {inside:.0%} of them, and {outside:.0%} of the rest" '
+            f'style="--size:{inside:.0%}"><span>{plain(name)}</span><em>{inside:.0%}</em></li>'
+            for name, inside, outside in dataset.terms.telling(members, most)
+        ]
+    return f'<ul class="features">{"".join(lines)}</ul>'
+
+
+def _feature_bars(rows: Array, preparation: TablePreparation, most: int) -> str:
     """The features on which these standardised rows lie farthest from the mean of all."""
-    preparation = dataset.preparation
-    assert isinstance(preparation, TablePreparation)
     means = rows.mean(axis=0)
     raw, lines = preparation.restore(means), []
     for feature in np.argsort(-np.abs(means))[:most]:
@@ -79,14 +98,15 @@ def pathway_strip(frame: Snapshot, dataset: Dataset) -> str:
 
 
 def gallery(dataset: Dataset, samples: Array, clusters: Array, captions: Sequence[str] | None = None) -> str:
-    """Any samples, each over its cluster's colour. A table's rows show their ids."""
-    items, pictures = [], dataset.pictures
+    """Any samples, each over its cluster's colour. Those without a picture show their text or id."""
+    items, kind = [], "" if dataset.pictures is not None else "rows" if dataset.texts is None else "texts"
     for sample, cluster, caption in zip(samples, clusters, captions or map(str, clusters), strict=True):
-        name = plain(dataset.ids[sample], 200)
-        face = f'<img alt="{name}" src="{picture(pictures[sample])}">' if pictures is not None else ""
-        text = plain(caption) if face else f"{plain(dataset.ids[sample], 24)} · {plain(caption)}"
+        name, text = plain(dataset.ids[sample], 200), plain(caption)
+        shown = "" if kind else f'<img alt="{name}" src="{face(dataset, sample)}">'
+        if kind == "texts":
+            shown = f"<p>{plain(dataset.captions[sample], 130)}</p>"
         items.append(
-            f'<figure title="{name}: {plain(caption)}" style="--cluster:{colour(cluster)}">{face}<figcaption>'
-            f"{text}</figcaption></figure>"
+            f'<figure title="{name}: {text}" style="--cluster:{colour(cluster)}">{shown}<figcaption>'
+            f"{f'{plain(dataset.ids[sample], 24)} · ' * bool(kind)}{text}</figcaption></figure>"
         )
-    return f'<div class="gallery {"rows" * (pictures is None)}">{"".join(items)}</div>'
+    return f'<div class="gallery {kind}">{"".join(items)}</div>'

@@ -8,7 +8,7 @@ import numpy as np
 from declab.data.dataset import Dataset
 from declab.figures.assignments import q_beside_p, telling_samples
 from declab.figures.curves import training_curves
-from declab.figures.galleries import cluster_cards, pathway_strip
+from declab.figures.galleries import cluster_cards, described_by, pathway_strip
 from declab.figures.latent import POINTS_WITHOUT_WEBGL, latent_map
 from declab.figures.plane import code_plane
 from declab.figures.style import Figure
@@ -114,7 +114,7 @@ def clusters_panel(view: View) -> Panel:
     remark = (
         "each from most to least confident, with its size"
         if view.dataset.pictures is not None
-        else "the features that set each apart"
+        else described_by(view.dataset)
     )
     return {"head": head("Clusters", remark), "html": cluster_cards(view.frame, view.dataset, view.names)}
 

@@ -42,11 +42,21 @@ def picture(image: Array) -> str:
     return data_uri(encoded(mosaic(image[None], 1)))
 
 
+def face(dataset: Dataset, sample: int) -> str:
+    """The best picture that there is of a sample."""
+    assert dataset.pictures is not None
+    if dataset.originals and not dataset.input_is_pixels:
+        return data_uri(dataset.originals[sample], "jpeg")
+    return picture(dataset.pictures[sample])
+
+
 @lru_cache(maxsize=8)
 def sample_sheet(dataset: Dataset) -> dict[str, Any]:
     """The watched samples' ids, and their pictures on one square sheet. The browser gets it once."""
     watched = watched_samples(len(dataset))
     ids = [name if len(name) <= 80 else "…" + name[-79:] for name in dataset.ids.iloc[watched]]
+    if dataset.texts is not None:
+        return {"ids": [text if len(text) <= 240 else text[:239] + "…" for text in dataset.texts.iloc[watched]]}
     if dataset.pictures is None:
         return {"ids": ids}
     columns = math.ceil(math.sqrt(len(watched)))

@@ -154,7 +154,7 @@ def _frequencies(t: StepTrace, j: int) -> Scene:
 
 
 def _target(t: StepTrace, j: int, name: str, caption: str) -> Scene:
-    balanced = t.settings.target == "balanced" and not t.settings.why_not("target")
+    balanced = t.settings.target == "balanced" and "balanced" in method_of(t.settings).targets
     write: Callable[[str, str], str] = (
         (lambda q, f: rf"{q} / \sqrt{{{f}}}") if balanced else (lambda q, f: f"{q}^2 / {f}")
     )
@@ -164,6 +164,14 @@ def _target(t: StepTrace, j: int, name: str, caption: str) -> Scene:
         rf"{write(f'{t.q[j]:.3f}', f'{t.frequencies[j]:.1f}')}{prior} \quad\Rightarrow\quad p_{{i{j}}} = "
         rf"{t.p[j]:.3f}"
     )
+    if t.settings.target == "neighbours":
+        caption = (
+            f"This run first averages Q over the sample's nearest neighbours in the input, as no paper does. {caption}"
+        )
+        formula = (
+            rf"\bar q_{{i{j}}} = \text{{mean of the neighbours' }} q_{{l{j}}} \qquad p_{{i{j}}} \propto "
+            rf"\bar q_{{i{j}}}^2 / \bar f_{{{j}}} \quad\Rightarrow\quad p_{{i{j}}} = {t.p[j]:.3f}"
+        )
     return Scene(name, caption, formula, cluster_bars({"Q": t.q, "P": t.p}, "Q (pale) and its target P"), ("Q", "P"))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any, Generic, TypeVar
 
+from declab.errors import InputError
 from declab.progress import Cancelled, Progress, Work, finish
 from declab.workers.backend import in_background
 
@@ -31,6 +32,8 @@ class Task(Generic[T]):
                 self.result = finish(work, self._report)
         except Cancelled:
             self.error = "Cancelled."
+        except InputError as error:
+            self.error = error.worded_for("page")
         except Exception as error:  # whatever it was, the page must hear of it
             self.error = str(error) or repr(error)
         finally:
@@ -57,6 +60,9 @@ class Tasks:
 
     def get(self, kind: str, subject: object = None) -> Task[Any] | None:
         return self._tasks[kind][1] if kind in self._tasks and self._tasks[kind][0] == subject else None
+
+    def forget(self, kind: str) -> None:
+        self._tasks.pop(kind, None)
 
     def cancel(self) -> None:
         for _, task in list(self._tasks.values()):

@@ -31,6 +31,7 @@ class Loss:
 class Method(ABC):
     name: ClassVar[str]  # in lower case; pages show it in capitals
     own_settings: ClassVar[tuple[str, ...]]  # which it has of the settings that only some methods have
+    targets: ClassVar[tuple[str, ...]] = ("sharpened",)  # those that `target` knows
     has_centroids: ClassVar[bool]  # whether the head is centroids under a Student-t kernel, or else a softmax layer
     keeps_decoder: ClassVar[bool]  # whether the decoder is still trained after the pretraining
 

@@ -35,7 +35,8 @@ _FIRST_LOGIT = 4.0  # a cluster's lead at its own mean: sure enough to sharpen, 
 
 class Depict(Method):
     name = "depict"
-    own_settings = ("target", "prior")
+    own_settings = ("prior",)
+    targets = ("sharpened", "balanced")
     has_centroids = False
     keeps_decoder = True
 

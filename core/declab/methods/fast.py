@@ -44,19 +44,20 @@ def for_images(
 
 
 def for_vectors(data_shape: tuple[int, ...], settings: Settings) -> Recipe:
+    """Vectors have no augmentation. Dropout and the neighbours' target take its place."""
     n, features = data_shape
-    steps = _round(min(2000, max(400, 20 * n**0.5)))
-    width = 128 if features <= 64 else 256
-    noise = 0.05 if features >= 10 else 0.0  # dropping one of a few features leaves too little
+    steps = _round(min(2000, max(400, 7 * n**0.5)))
+    noise = 0.3 if features >= 64 else 0.15 if features >= 30 else 0.05 if features >= 10 else 0.0
     return Recipe(
-        Architecture(dense=(width, width), code_size=10),
+        Architecture(dense=(256, 256), code_size=16) if features > 64 else Architecture(dense=(128, 128), code_size=10),
         stages=(
             Stage("autoencoder", steps, rate=3e-3, decay="cycle"),
             START,
             Stage("warm-up", steps // 2, rate=3e-3, decay="cycle"),
-            Stage("clustering", steps, rate=3e-4, decay="cosine"),
+            Stage("clustering", steps, rate=1e-3, decay="cosine"),
         ),
-        defaults=Defaults(noise, refresh_interval=_round(steps / 10), start="graph", gamma=1.0),
+        defaults=Defaults(noise, refresh_interval=_round(steps / 10), target="neighbours", start="graph", gamma=1.0),
+        anchored=settings.start != "kmeans",
     )
 
 

@@ -23,6 +23,8 @@ def assignment_table(
     parts = [table, pd.DataFrame(q.astype(np.float64).round(6)).add_prefix("q")]
     if names:
         parts.append(pd.Series(labels, name="name").map(names).fillna("").astype("str").to_frame())
+    if dataset.texts is not None:
+        parts.append(dataset.texts.to_frame("text"))
     if metadata:
         taken = {column for part in parts for column in part}
         parts.append(dataset.metadata.rename(columns=lambda name: f"{name} (metadata)" if name in taken else name))

@@ -71,4 +71,7 @@ def stop_message(reason: str, history: History) -> str:
     if history.below_start():
         now, start = history.latest("acc"), history.baselines["start"]["acc"]
         return f"Stopped ({reason}) below its start: ACC went from {start:.4f} to {now:.4f}."
-    return STOP_MESSAGES[reason]
+    first = next(frame.labels for frame in history.frames if frame.labels is not None)
+    return STOP_MESSAGES[reason] + " Training left every sample in its first cluster." * np.array_equal(
+        first, last.labels
+    )

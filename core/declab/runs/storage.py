@@ -21,6 +21,7 @@ from declab.data import limits
 from declab.data.dataset import Dataset
 from declab.data.preparation import Preparation, preparation_as_json, preparation_from_json
 from declab.data.readers import kind_of
+from declab.data.terms import Terms
 from declab.errors import InputError, naming
 from declab.runs.export import as_csv, assignment_table
 from declab.runs.record import STOP_MESSAGES, Outcome, RunRecord
@@ -31,8 +32,15 @@ from declab.spec.recipes import Recipe
 from declab.spec.settings import Settings
 from declab.spec.snapshots import Array, Snapshot
 
-FORMAT = 1
-_CHECKED = ("checkpoint.safetensors", "pretrained.safetensors", "arrays.npz", "samples.parquet", "originals.parquet")
+FORMAT = 2  # format 1 is format 2 without any of its optional parts
+_CHECKED = (
+    "checkpoint.safetensors",
+    "pretrained.safetensors",
+    "arrays.npz",
+    "samples.parquet",
+    "originals.parquet",
+    "texts.parquet",
+)
 _IF_DATA = "Data goes on the Data page under Upload, or to declab fit or load_dataset."
 _FILES = (MANIFEST, *_CHECKED, "assignments.csv", "metrics.json")
 
@@ -89,7 +97,9 @@ def open_run(source: str | Path) -> RunRecord:
         dataset = Dataset(
             arrays["x"], preparation_from_json(manifest["preparation"]), samples.iloc[:, 0].rename(None),
             samples.iloc[:, 1:].set_axis(data["metadata"], axis=1), data["label_column"], data["name"],
-            tuple(data["notes"]), originals, data["origin"],
+            tuple(data["notes"]), originals, data["origin"], arrays.get("thumbnails"),
+            pd.read_parquet(folder / "texts.parquet")["text"] if "texts.parquet" in files else None,
+            Terms.from_arrays(arrays, data["terms"]) if data.get("terms") else None,
         )  # fmt: skip
         frames = tuple(
             Snapshot(**{**frame, **{name: arrays[f"{index}.{name}"] for name in names}})
@@ -159,7 +169,11 @@ def _write(record: RunRecord, folder: Path) -> None:
     arrays = {
         f"{index}.{name}": array for index, frame in enumerate(history.frames) for name, array in frame.arrays.items()
     }
-    _write_arrays(folder / "arrays.npz", {"x": dataset.x, **arrays, **({} if outcome.q is None else {"q": outcome.q})})
+    others = {"x": dataset.x, "q": outcome.q, "thumbnails": dataset.thumbnails}
+    arrays |= {name: array for name, array in others.items() if array is not None}
+    _write_arrays(folder / "arrays.npz", arrays | (dataset.terms.as_arrays() if dataset.terms else {}))
+    if dataset.texts is not None:
+        dataset.texts.to_frame("text").to_parquet(folder / "texts.parquet")
     samples = pd.concat([dataset.ids, dataset.metadata], axis=1)
     samples.set_axis(["id", *map(str, range(dataset.metadata.shape[1]))], axis=1).to_parquet(folder / "samples.parquet")
     if dataset.originals:
@@ -177,7 +191,7 @@ def _write(record: RunRecord, folder: Path) -> None:
         "scan": [asdict(row) for row in record.scan],
         "seconds": outcome.seconds,
         "data": {name: getattr(dataset, name) for name in ("name", "label_column", "notes", "origin")}
-        | {"metadata": list(dataset.metadata)},
+        | {"metadata": list(dataset.metadata), "terms": dataset.terms and dataset.terms.names},
         "preparation": preparation_as_json(dataset.preparation),
         "checksums": {name: _checksum(folder / name) for name in _CHECKED if (folder / name).exists()},
         "baselines": history.baselines,

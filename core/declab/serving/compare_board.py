@@ -157,7 +157,7 @@ def _disagreement(views: Sequence[panels.View], numbers: Sequence[Array | None])
         face = (
             f'<i data-sample="{sample}"></i>'
             if dataset.pictures is not None
-            else plain(dataset.ids[watched[sample]], 10)
+            else plain(dataset.captions[watched[sample]], 10 if dataset.texts is None else 30)
         )
         chips = "".join(f'<b style="--cluster:{colour(vote)}">{vote}</b>' for vote in votes[:, watched[sample]])
         items.append(f"<figure>{face}<figcaption>{chips}</figcaption></figure>")

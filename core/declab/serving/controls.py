@@ -99,6 +99,9 @@ def _setting(run: LiveRun, name: str) -> str:
     if name in _STOPS:
         first = getattr(run.recipe.resolve(run.first_settings), name)  # stays on offer, so that one can go back to it
         return control.slider([as_text(stop) for stop in sorted({*_STOPS[name], first, value})], as_text(value))
+    if name == "target":
+        offered = (*METHODS[run.settings.method].targets, "neighbours")
+        return control.radio({target: target for target in offered}, value if value in offered else offered[0])
     if spec.choices:
         return control.radio({choice: _NAMES.get(choice, choice) for choice in spec.choices}, value)
     if spec.kind is bool:

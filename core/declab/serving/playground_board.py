@@ -26,6 +26,7 @@ _SETS: dict[str, tuple[Any, ...]] = {
 _SETTINGS = {
     "code_size": 2,
     "start": "kmeans",
+    "target": "sharpened",
     "tol": 0,
     "max_steps": 3000,
     "learning_rate": 0.001,

@@ -65,16 +65,16 @@ class Settings:
         None, "Step limit", "Most steps of the clustering phase.", int, 1, 10_000_000, affects="live"
     )
     target: str | None = _setting(
-        None, "Target", "sharpened is q²/f, as in DEPICT's code; balanced is q/√f, as in its paper.",
-        str, choices=("sharpened", "balanced"), affects="live",
-        some_methods_only=True,
+        None, "Target", "sharpened is q²/f. neighbours sharpens the mean Q of each sample's 10 nearest in the input, "
+        "and is not in the papers. balanced is q/√f, as in DEPICT's paper; the other methods sharpen in its place.",
+        str, choices=("sharpened", "neighbours", "balanced"), affects="live",
     )  # fmt: skip
     prior: tuple[float, ...] | None = _setting(
         None, "Prior sizes", "Expected relative cluster sizes, K numbers in any order, such as 5,3,1. Equal if empty.",
         tuple, affects="start", some_methods_only=True,
     )  # fmt: skip
     start: str | None = _setting(
-        None, "Start", "Where the first clusters come from: the neighbour graph, or k-means on the codes.",
+        None, "Start", "The first clusters: the best of many candidates on the neighbour graph, or k-means on the codes.",
         str, choices=("graph", "kmeans"), affects="start",
     )  # fmt: skip
     augment: bool = _setting(
@@ -85,7 +85,7 @@ class Settings:
         bool, fast_only=True,
     )  # fmt: skip
     anchor: bool = _setting(
-        True, "Anchor", "On images with the graph start: pull back samples that drift from deep inside a cluster.",
+        True, "Anchor", "With the graph start: pull back samples that drift from deep inside a cluster.",
         bool, affects="live", fast_only=True,
     )  # fmt: skip
     frozen: bool = _setting(
