@@ -137,7 +137,8 @@ def _backbone() -> Result:
         sets: list[Dataset] = []
         with patch.dict(os.environ, DECLAB_DATA=scratch):
             seconds = timed(lambda: sets.append(load_dataset(photos, label_column="folder")))
-        ours, vectors = sets[0], []
+        ours = sets[0]
+        vectors: list[Array] = []
 
         def stock() -> None:
             extract = pipeline("image-feature-extraction", str(model), pool=True)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from string import Template
 from typing import Any
 
 from benchmarks.accuracy import SEEDS, UNEQUAL
 from benchmarks.datasets import OTHER_IMAGES, TABLES
 from benchmarks.interfaces import FEATURES, SIZES
+from benchmarks.real import HELD_OUT, TUNED_ON
 from benchmarks.results import Result
 from declab.analysis.scores import PUBLISHED
 from declab.methods import METHODS
@@ -35,7 +36,20 @@ class Results:
 
 def write_page(rows: list[Result]) -> None:
     results = Results(rows)
-    parts = (_fast, _other, _target, _ablation, _paper, _time, _scaling, _watching, _interfaces, _product)
+    parts = (
+        _fast,
+        _real,
+        _backbone,
+        _other,
+        _target,
+        _ablation,
+        _paper,
+        _time,
+        _scaling,
+        _watching,
+        _interfaces,
+        _product,
+    )
     tables = {part.__name__[1:]: _table(list(part(results))) for part in parts}
     template = Template(Path(__file__).with_name("template.md").read_text("utf-8"))
     PAGE.write_text(template.substitute(tables, machine="; ".join(sorted({row["machine"] for row in rows}))), "utf-8")
@@ -76,6 +90,26 @@ def _fast(results: Results) -> Iterable[list[str]]:
                 _mid(rows, "start"),
             ]
             yield [data, method.upper(), str(len(rows)), *ours, str(below), _published(data, method)]
+
+
+def _real(results: Results) -> Iterable[list[str]]:
+    yield ["Data", "Features", "k-means", "UMAP + k-means", "Leiden", *_NAMES, "DCEC's gain on a k-means start"]
+    for title, names in (("tuned on", TUNED_ON), ("held out", HELD_OUT)):
+        table = []
+        for data in names:
+            others, from_kmeans = results.one("real", data=data), results.one("real", data=data, start="kmeans")
+            row = [others[name] for name in ("kmeans", "umap", "leiden")]
+            row += [results.one("real", data=data, method=method)["acc"] for method in METHODS]
+            table.append([*row, from_kmeans["acc"] - from_kmeans["start"]])
+            yield [data, others["features"], *(f"{value:.3f}" for value in table[-1])]
+        yield [f"**Mean, {title}**", "", *(f"**{fmean(column):.3f}**" for column in zip(*table, strict=True))]
+
+
+def _backbone(results: Results) -> Iterable[list[str]]:
+    row = results.one("backbone")
+    yield [f"{row['n']} flowers", "Seconds", "ACC"]
+    yield ["transformers' pipeline", f"{row['stock seconds']:.0f}", f"{row['stock acc']:.3f}"]
+    yield ["declab", f"{row['seconds']:.0f}", f"{row['acc']:.3f}"]
 
 
 def _other(results: Results) -> Iterable[list[str]]:

@@ -1,10 +1,15 @@
+import os
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
+from PIL import Image
+from sklearn.datasets import load_sample_image
 
-from declab import Settings, fit, load_dataset
+from declab import InputError, Settings, fit, load_dataset
+from declab.data.backbones import DEFAULTS, Backbone
 from declab.data.samples import array_dataset
 from declab.live.workspace import Workspace
 from declab.methods.dcec import Dcec
@@ -62,3 +67,61 @@ def other_recipe(monkeypatch):
         return replace(recipe, architecture=Architecture((), (8,), 3), defaults=replace(recipe.defaults, noise=0.5))
 
     return lambda: monkeypatch.setattr(Dcec, "fast_recipe", changed)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """So that no test is served embeddings from an earlier day."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DECLAB_DATA", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def models():
+    try:
+        return {kind: Backbone(kind, source).fetch()[0] for kind, source in DEFAULTS.items()}
+    except InputError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"The pretrained models are out of reach. {error}")
+
+
+@pytest.fixture(scope="session")
+def photos(tmp_path_factory, models):
+    """A folder of 40 views of scikit-learn's two photographs. Half of each are grey, which misleads raw pixels."""
+    root, generator = tmp_path_factory.mktemp("photos"), np.random.default_rng(0)
+    for name in ("china", "flower"):
+        (root / name).mkdir()
+        for index in range(20):
+            left, top = generator.integers([60, 20], [160, 80]).tolist()
+            view = Image.fromarray(load_sample_image(f"{name}.jpg")).crop((left, top, left + 400, top + 300)).reduce(2)
+            (view.convert("L") if index % 2 else view).save(root / name / f"{index}.jpg")
+    return root
+
+
+@pytest.fixture(scope="session")
+def sentences(models):
+    """48 of them, on three topics."""
+    topics = {
+        "cooking": (["Simmer the onions", "Bake the bread", "Season the soup", "Whisk the eggs"], "kitchen recipe"),
+        "football": (
+            [
+                "The striker scored twice",
+                "The keeper saved a penalty",
+                "Fans cheered the team",
+                "The referee stopped play",
+            ],
+            "league match",
+        ),
+        "space": (
+            ["The probe reached Mars", "A telescope found a galaxy", "The rocket left orbit", "Astronauts saw a comet"],
+            "NASA mission",
+        ),
+    }
+    times = ("on Monday, in", "last year, for", "today, says", "again, after")
+    rows = [
+        (f"{start} {time} the {end}.", topic)
+        for topic, (starts, end) in topics.items()
+        for start in starts
+        for time in times
+    ]
+    return pd.DataFrame(rows, columns=["story", "label"])

@@ -6,7 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
-from declab.equations import balanced_target, kl_divergence, log_softmax_assignment, sharpened_target, soft_assignment
+from declab.equations import (
+    balanced_target,
+    kl_divergence,
+    log_softmax_assignment,
+    neighbours_mean,
+    sharpened_target,
+    soft_assignment,
+)
 
 
 def tensor(*rows):
@@ -82,3 +89,9 @@ def test_properties(seed, n, k, alpha, spread):
         assert_close(rows.sum(1), torch.ones(n, dtype=torch.float64))
         assert kl_divergence(rows, q) > -1e-12
     assert kl_divergence(q, q).item() == pytest.approx(0, abs=1e-12)
+
+
+def test_the_neighbours_mean_by_hand():
+    q = torch.tensor([[1.0, 0.0], [0.5, 0.5], [0.1, 0.9]])
+    mean = neighbours_mean(q, torch.tensor([[1, 2], [0, 2], [0, 1]]))
+    torch.testing.assert_close(mean, torch.tensor([[0.3, 0.7], [0.55, 0.45], [0.75, 0.25]]))

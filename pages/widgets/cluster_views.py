@@ -40,7 +40,9 @@ def clusters(subject: Subject) -> None:
     cluster = st.pills("Cluster", present, default=present[0], **titles)  # type: ignore[call-overload]
     members = subject.chosen[labels == cluster]
     found = portrait(detail, dataset.x, cluster, members, _ROW)
-    left, right = st.columns([1, 3] if dataset.pictures is not None else [3, 4])
+    has_portrait = dataset.preparation.features not in ("counts", "embedding")
+    widths = [1, 3] if dataset.pictures is not None else [3, 4]
+    left, right = st.columns(widths) if has_portrait else (st.empty(), st.container())
     with right:
         st.subheader(literal(f"Cluster {subject.title(cluster)}"), anchor=False)
         rival = (

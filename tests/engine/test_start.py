@@ -1,9 +1,11 @@
 import numpy as np
 from sklearn.datasets import make_blobs, make_circles
+from sklearn.preprocessing import scale
 
 from declab import Settings
 from declab.analysis.scores import scores
-from declab.engine.start import find_start, graph_clusters, kmeans
+from declab.engine.candidates import kmeans
+from declab.engine.start import find_start, graph_clusters
 
 
 def test_the_graph_follows_shapes_that_kmeans_cuts_across():
@@ -25,6 +27,26 @@ def test_a_prior_chooses_between_possible_cuts():
     assert np.bincount(graph_clusters(z, 2, 0, prior=(3, 1))).max() > 270
 
 
-def test_a_table_keeps_kmeans_unless_the_graph_is_far_better():
-    x, _ = make_blobs(500, 5, centers=4, cluster_std=5, random_state=1)
-    assert scores(kmeans(x, 4, 0), find_start(x, x, Settings(n_clusters=4)).labels)["acc"] == 1
+def start_accuracy(x, y):
+    x = x.astype(np.float32)
+    return scores(y, find_start(x, x, Settings(n_clusters=int(y.max()) + 1)).labels)["acc"]
+
+
+def test_on_vectors_the_right_kind_of_candidate_is_chosen():
+    rng = np.random.default_rng(0)
+    many = np.repeat(np.arange(20), 10)
+    lighting = rng.normal(size=(200, 2)) @ rng.normal(0, 1.5, (2, 30))  # varies within every class alike
+    sets = {
+        "rings": make_circles(600, noise=0.04, factor=0.4, random_state=0),
+        "unequal": make_blobs([2000, 500, 100], 12, cluster_std=5, random_state=12),
+        "small classes": (rng.normal(size=(20, 30))[many] + lighting + rng.normal(0, 0.5, (200, 30)), many),
+    }
+    for name, (x, y) in sets.items():
+        x = scale(x) if name == "unequal" else x
+        assert start_accuracy(x, y) > max(0.95, scores(y, kmeans(x, int(y.max()) + 1, 0))["acc"] + 0.05), name
+
+
+def test_a_stray_sample_gets_no_cluster_of_its_own():
+    x, y = make_blobs(300, 8, centers=3, cluster_std=3, random_state=1)
+    x[0] += 60
+    assert start_accuracy(x, y) > 0.95

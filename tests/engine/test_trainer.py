@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from sklearn.datasets import load_digits
 
 from declab import Change, InputError, Settings, Trainer, fit, load_dataset
 from declab.engine.observing import take_detail, take_snapshot
@@ -82,7 +83,7 @@ def test_a_checkpoint_resumes_exactly(digits, method, share):
 
 OTHER_VALUES = {
     "n_clusters": 3, "alpha": 4, "tol": 1, "noise": 0.4, "gamma": 5, "learning_rate": 0.02, "refresh_interval": 3,
-    "max_steps": 9, "target": "balanced", "prior": (9, 3, 1, 1), "start": "kmeans", "augment": False,
+    "max_steps": 9, "target": "neighbours", "prior": (9, 3, 1, 1), "start": "kmeans", "augment": False,
     "any_orientation": True, "frozen": True, "schedule": 0.03, "pretraining": "none", "code_size": 5, "seed": 1,
 }  # fmt: skip
 
@@ -195,3 +196,14 @@ def test_a_change_lets_a_converged_run_go_on(blobs):
     trainer.change("noise", 0.3)
     assert trainer.stop_reason == "tol"
     assert len(list(trainer.run())) == BRIEF.refresh_interval
+
+
+def test_on_vectors_the_neighbours_target_improves_on_a_kmeans_start():
+    data = load_dataset(load_digits(as_frame=True).frame)
+    metrics = fit(data, Settings(start="kmeans", tol=0)).metrics()
+    assert metrics["acc"] > metrics["baselines"]["start"]["acc"] + 0.02
+
+
+def test_a_run_that_moved_no_sample_says_so():
+    run = fit(load_dataset("toy-rings"), Settings(n_clusters=2))
+    assert "left every sample in its first cluster" in stop_message("tol", run.outcome.history)

@@ -117,3 +117,23 @@ def test_an_ambiguous_file_is_corrected_and_a_role_changed_later(visit, tmp_path
     wait_for(page, "Your last upload: t.csv")
     choose(page, "Not features", "b")
     wait_for(page, "40 rows of 2 features")
+
+
+def test_texts_and_photographs_are_embedded_in_a_worker_and_shown_as_they_are(visit, sentences, photos, tmp_path):
+    sentences.assign(story=sentences["story"] + MARKUP).to_csv(tmp_path / "t.csv", index=False)
+    page = upload(visit, tmp_path / "t.csv")
+    wait_for(page, "48 texts")
+    press(page, "Use this data")
+    wait_for(page, "Ready. Press Play")
+    press(page, "Play")
+    page.locator(".clusters").get_by_text("kitchen").wait_for()
+    go_to(page, "Inspect")
+    expect(page.locator(".gallery.texts").first).to_contain_text(MARKUP, timeout=60_000)
+    go_to(page, "Data")
+    wait_for(page, "Your last upload")
+    page.locator("input[type=file]").set_input_files(shutil.make_archive(tmp_path / "photos", "zip", photos))
+    wait_for(page, "40 photographs")
+    press(page, "Use this data")
+    wait_for(page, "Ready. Press Play")
+    press(page, "Play")
+    page.locator(".clusters .tiles i").first.wait_for()

@@ -47,17 +47,19 @@ def words_per_text(texts: pd.Series) -> float:
 
 
 def are_photographs(images: Sequence[NDArray[Any]]) -> bool:
-    """Of a few (h, w, c) images. Glyphs, small objects on a plain ground, noise and microscope data are not."""
+    """Of a few (h, w, c) images. Glyphs, drawings, tiny objects, noise and microscope data are not."""
     return 2 * sum(map(_is_photograph, images)) > len(images)
 
 
 def _is_photograph(image: NDArray[Any]) -> bool:
     is_usual = image.dtype == np.uint8 or (image.dtype.kind == "f" and image.shape[2] == 3)
-    if not is_usual or image.shape[2] not in (1, 3) or min(image.shape[:2]) < 24:
+    if not is_usual or image.shape[2] not in (1, 3) or min(image.shape[:2]) < 20 or max(image.shape[:2]) < 32:
         return False
     pixels = image.astype(np.float32)
     centred = pixels.mean(axis=2) - pixels.mean()
-    if not (centred[:, 1:] * centred[:, :-1]).sum() > 0.6 * np.square(centred).sum():
+    is_noise = not (centred[:, 1:] * centred[:, :-1]).sum() > 0.6 * np.square(centred).sum()
+    has_detail = (np.abs(np.diff(np.diff(centred, axis=0), axis=1)) > 0.005 * np.ptp(pixels)).mean() > 0.15
+    if is_noise or not has_detail:
         return False
     contrast = np.abs(pixels - border_colour(pixels)).max(axis=2)
     ground = contrast < 0.1 * np.ptp(pixels)
@@ -65,4 +67,5 @@ def _is_photograph(image: NDArray[Any]) -> bool:
         return True
     ink = (contrast > 0.75 * contrast.max()).mean()
     is_glyph = ground.mean() + ink > 0.8 and ink > 0.35 * (1 - ground.mean())
-    return max(image.shape[:2]) > 64 and not is_glyph
+    is_tiny = max(image.shape[:2]) <= 64 and ground.mean() > 0.65
+    return not (is_glyph or is_tiny)

@@ -68,7 +68,7 @@ def q_beside_p(frame: Snapshot, samples: Array, dataset: Dataset) -> Figure:
                 note(
                     x - 0.03,
                     row,
-                    plain(dataset.captions[index], 9 if dataset.texts is None else 22),
+                    plain(dataset.captions[index], 9 if dataset.texts is None else 19),
                     xanchor="right",
                     font={"size": 11},
                 )

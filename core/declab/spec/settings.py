@@ -74,7 +74,7 @@ class Settings:
         tuple, affects="start", some_methods_only=True,
     )  # fmt: skip
     start: str | None = _setting(
-        None, "Start", "The first clusters: the best of many candidates on the neighbour graph, or k-means on the codes.",
+        None, "Start", "The first clusters: the best of many on the neighbour graph, or k-means on the codes.",
         str, choices=("graph", "kmeans"), affects="start",
     )  # fmt: skip
     augment: bool = _setting(
