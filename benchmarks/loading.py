@@ -34,7 +34,7 @@ def _images(n: int) -> Result:
             path = Path(folder, str(index % 30), f"{index}.{files[index % 100][0]}")
             path.parent.mkdir(exist_ok=True)
             path.write_bytes(files[index % 100][1])
-        return {"seconds": timed(lambda: load_dataset(folder))}
+        return {"seconds": timed(lambda: load_dataset(folder, features="raw"))}
 
 
 def _table(n: int) -> Result:

@@ -15,7 +15,10 @@ from declab.runs.storage import open_run
 from pages.widgets.corrections import corrected
 from pages.widgets.session import is_local, literal, remembered, this_visit, visitor
 
-_KINDS = "Images or texts (a folder, a ZIP or many files), a table (CSV, Excel, Parquet…) or arrays (NumPy, MATLAB, HDF5, AnnData…)."
+_KINDS = (
+    "Images or texts (a folder, a ZIP or many files), a table (CSV, Excel, Parquet…) or arrays (NumPy, MATLAB, HDF5, "
+    "AnnData…)."
+)
 
 
 def builtin(space: Workspace) -> Dataset:
