@@ -154,3 +154,15 @@ def test_values_that_differ_in_case_stay_apart_unless_one_is_a_stray(load):
     )
     assert (data.categories("genotype")[1], data.categories("site")[1]) == (["AA", "Aa", "aa"], ["Bergen", "Oslo"])
     assert data.notes[-1] == "In 'site', read 'oslo' as 'Oslo'."
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_gene_in_a_table_of_counts_is_taken_for_a_summary(seed):
+    rng = np.random.default_rng(seed)
+    counts = rng.poisson(rng.lognormal(-2 + seed / 3, 2, (3000, 1)) * np.ones(12))
+    assert not summary_rows(counts.astype(float)).any()
+
+
+def test_an_average_sample_among_columns_that_move_together_is_no_mean():
+    tables = [(RNG.normal(5, 1, (40, 1)) + RNG.normal(0, 0.1, (40, 8))).round(1) for _ in range(40)]
+    assert not any(summary_rows(table).any() for table in tables)

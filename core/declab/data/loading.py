@@ -2,10 +2,11 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec
 
 import numpy as np
 import pandas as pd
@@ -28,13 +29,11 @@ from declab.data.texts import TEXT_SUFFIXES, are_prose, files_dataset
 from declab.errors import InputError, naming
 from declab.progress import with_bar
 
-
-def load_dataset(source: Any, **options: Any) -> Dataset:
-    """`read_dataset`, and then the backbone's work if there is any, with a progress bar."""
-    return with_inputs(read_dataset(source, **options))
+P = ParamSpec("P")
 
 
 def with_inputs(dataset: Dataset) -> Dataset:
+    """Runs the backbone that photographs and texts await, with a progress bar."""
     if (backbone := awaited_backbone(dataset)) is None:
         return dataset
     if notice := backbone.download_notice():
@@ -102,6 +101,18 @@ def read_dataset(
         name=path.name or str(path),
         origin={name: value for name, value in origin.items() if value is not None},
     )
+
+
+def _then_embedded(read: Callable[P, Dataset]) -> Callable[P, Dataset]:
+    @wraps(read, assigned=("__doc__", "__annotations__"))
+    def load_dataset(*arguments: P.args, **options: P.kwargs) -> Dataset:
+        return with_inputs(read(*arguments, **options))
+
+    load_dataset.__qualname__ = "load_dataset"
+    return load_dataset
+
+
+load_dataset = _then_embedded(read_dataset)  # the page reads first, and has its workers embed later
 
 
 def typed_path(text: str | Path) -> Path:
