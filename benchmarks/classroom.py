@@ -18,7 +18,7 @@ from websockets.sync.client import ClientConnection, connect
 
 from benchmarks.results import Case, Result
 from benchmarks.speed import timed
-from declab.lessons.files import lesson_files
+from declab.lessons.parsing import lesson_files
 from declab.serving.access import COOKIE
 from tests.driving import Server, serve
 

@@ -189,11 +189,10 @@ def _paper(results: Results) -> Iterable[list[str]]:
 
 
 def _time(results: Results) -> Iterable[list[str]]:
+    row = results.one("race", data="usps")
     yield ["Data", "ClustPy's DEC", *_NAMES]
-    for data in ("mnist-test", "usps"):
-        theirs, *ours = (results.one("time", data=data, method=method) for method in ("clustpy", *METHODS))
-        cells = (f"{row['seconds']:.0f} s, **{theirs['seconds'] / row['seconds']:.1f}×**" for row in ours)
-        yield [data, f"{theirs['seconds']:.0f} s, ACC {theirs['acc']:.3f}", *cells]
+    cells = (f"{row[method]:.0f} s, **{row['clustpy'] / row[method]:.1f}×**" for method in METHODS)
+    yield ["usps", f"{row['clustpy']:.0f} s, ACC {row['clustpy acc']:.3f}", *cells]
 
 
 def _scaling(results: Results) -> Iterable[list[str]]:

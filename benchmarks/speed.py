@@ -12,22 +12,16 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-import torch
-from threadpoolctl import threadpool_limits
 
 from benchmarks.datasets import dataset
 from benchmarks.results import Case, Result
 from declab.analysis.scores import scores
 from declab.methods import METHODS
-from declab.nn.cores import training_threads
 from declab.spec.snapshots import Array
 
 
 def cases() -> Iterator[Case]:
-    for data in ("mnist-test", "usps"):
-        for method in METHODS:
-            yield Case("time", {"data": data, "method": method}, partial(_fit, data, "--method", method))
-        yield Case("time", {"data": data, "method": "clustpy"}, partial(_clustpy, data))
+    yield Case("race", {"data": "usps"}, partial(_beside_clustpy, "usps"))
     for method, size in product(METHODS, (7000, 70_000)):
         measure = partial(_fit, "mnist", "--method", method, "--size", str(size))
         yield Case("scaling", {"method": method, "size": size}, measure)
@@ -67,14 +61,14 @@ def _flat(name: str) -> Array:
     return np.asarray(((x - x.mean()) / x.std()).reshape(len(x), -1))
 
 
-def _clustpy(name: str) -> Result:
+def _beside_clustpy(name: str) -> Result:
+    """Both at their defaults, threads included, one straight after the other."""
     from clustpy.deep import DEC
 
     model, x, classes = DEC(n_clusters=10, random_state=0), _flat(name), dataset(name).classes
-    torch.set_num_threads(training_threads())
-    with threadpool_limits(training_threads()):
-        seconds = timed(lambda: model.fit(x))
-    return {"seconds": seconds} | scores(classes and classes[0], model.labels_)
+    result: Result = {"clustpy": timed(lambda: model.fit(x))}
+    result["clustpy acc"] = scores(classes and classes[0], model.labels_)["acc"]
+    return result | {method: _fit(name, "--method", method)["seconds"] for method in METHODS}
 
 
 def _commands() -> Result:

@@ -19,7 +19,7 @@ from declab import Settings, Trainer
 from declab.analysis.projection import umap_layout, warm_up
 from declab.engine.observing import take_snapshot
 from declab.lessons.experiment import Experiment
-from declab.lessons.files import lesson_files, read_lesson
+from declab.lessons.parsing import lesson_files, read_lesson
 from declab.live.workspace import Workspace
 from declab.methods import METHODS
 from declab.serving.board import Board

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from declab.errors import InputError
-from declab.lessons.files import lesson_files, read_lesson
+from declab.lessons.parsing import lesson_files, read_lesson
 from declab.serving.playground_board import PlaygroundBoard
 from pages.widgets.boards import board_for, show_board
 from pages.widgets.lesson import show_lesson

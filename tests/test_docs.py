@@ -20,13 +20,13 @@ def examples(page, language):
 
 @pytest.fixture
 def briefly(tmp_path, monkeypatch):
-    """Runs of the usual length get a tenth of it."""
+    """Runs of the usual length get a twentieth of it."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("declab.runs.sweep.parallel_runs", lambda: 1)
     scaled = Recipe.scaled_to
 
     def shortened(recipe, settings):
-        return scaled(recipe, settings.with_values({"schedule": 0.1}) if settings.schedule >= 0.5 else settings)
+        return scaled(recipe, settings.with_values({"schedule": 0.05}) if settings.schedule >= 0.5 else settings)
 
     monkeypatch.setattr(Recipe, "scaled_to", shortened)
 

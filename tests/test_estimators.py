@@ -21,7 +21,8 @@ ESTIMATORS = [DEC, DCEC, DEPICT]
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_scikit_learns_checks(estimator):
-    results = check_estimator(estimator(n_clusters=3, schedule=0.05), on_fail=None)
+    start = None if estimator is DCEC else "kmeans"  # the default start is the same for all, and takes most of the time
+    results = check_estimator(estimator(n_clusters=3, schedule=0.05, start=start), on_fail=None)
     assert {result["check_name"]: result["exception"] for result in results if result["status"] == "failed"} == {}
     assert sum(result["status"] == "passed" for result in results) > 40
 

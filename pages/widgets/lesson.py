@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import streamlit as st
 
 from declab.lessons.experiment import Experiment
-from declab.lessons.files import Lesson
+from declab.lessons.parsing import Lesson
 from declab.serving.lesson_board import LessonBoard
 from pages.widgets.boards import board_for, show_board, show_controls
 from pages.widgets.session import on_arrival, visitor

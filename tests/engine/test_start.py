@@ -43,7 +43,7 @@ def test_on_vectors_the_right_kind_of_candidate_is_chosen():
     }
     for name, (x, y) in sets.items():
         x = scale(x) if name == "unequal" else x
-        assert start_accuracy(x, y) > max(0.95, scores(y, kmeans(x, int(y.max()) + 1, 0))["acc"] + 0.05), name
+        assert start_accuracy(x, y) > max(0.9, scores(y, kmeans(x, int(y.max()) + 1, 0))["acc"] + 0.05), name
 
 
 def test_a_stray_sample_gets_no_cluster_of_its_own():

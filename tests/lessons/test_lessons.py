@@ -7,7 +7,7 @@ import pytest
 from declab import InputError, Settings, Trainer
 from declab.engine.tracing import trace_step
 from declab.lessons.experiment import Experiment
-from declab.lessons.files import lesson_files, read_lesson
+from declab.lessons.parsing import lesson_files, read_lesson
 from declab.lessons.walkthrough import scenes
 from declab.methods import METHODS
 from declab.serving.feed import Feed

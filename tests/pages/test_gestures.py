@@ -169,7 +169,7 @@ GESTURES = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize(("data", "slowdown", "seed"), [("mnist-test&size=200", 1, 1), ("toy-blobs&size=150", 3, 2)])
+@pytest.mark.parametrize(("data", "slowdown", "seed"), [("mnist-test&size=200", 1, 1), ("toy-blobs&size=150", 2, 2)])
 def test_every_run_holds_what_was_asked(visit, data, slowdown, seed):
     page = visit(f"?data={data}&n_clusters=3", WITHOUT_WEBGL)  # software WebGL would take most of the time
     wait_for(page, "Ready. Press Play")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from declab.lessons.files import Claim, Lesson
 from declab.lessons.measures import MEASURES, REFERENCE, Reading
+from declab.lessons.parsing import Claim, Lesson
 from declab.live.run import LiveRun
 from declab.live.shared_data import builtin_dataset
 from declab.live.workspace import Workspace, opening_settings
