@@ -113,8 +113,9 @@ def test_an_ambiguous_file_is_corrected_and_a_role_changed_later(visit, tmp_path
     press(page, "Use this data")
     wait_for(page, "Ready. Press Play")
     go_to(page, "Data")
-    page.reload()
     wait_for(page, "Your last upload: t.csv")
+    page.reload()
+    wait_for(page, "40 rows of 3 features")
     choose(page, "Not features", "b")
     wait_for(page, "40 rows of 2 features")
 
