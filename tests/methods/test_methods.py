@@ -80,7 +80,7 @@ def test_networks_fit_any_shape(method, recipe, shape):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_the_bundled_weights_cluster_the_bundled_digits(method):
-    run = fit(load_dataset("mnist-test"), Settings(method=method, pretraining="bundled", max_steps=500))
+    run = fit(load_dataset("mnist-test"), Settings(method=method, pretraining="bundled", max_steps=200))
     assert run.metrics()["acc"] >= 0.95
 
 
