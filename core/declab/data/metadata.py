@@ -12,7 +12,7 @@ from declab.data.cells import Table, as_text, frame_table, is_list
 from declab.data.dataset import Dataset, listing
 from declab.data.headers import with_header
 from declab.data.numbers import is_number
-from declab.data.roles import column_roles
+from declab.data.roles import column_roles, column_with
 from declab.data.samples import Samples
 from declab.errors import InputError
 
@@ -96,7 +96,7 @@ def _with_columns(dataset: Dataset, cells: pd.DataFrame, table_name: str, notes:
 
 
 def _with_role(cells: pd.DataFrame, wanted: str) -> str | None:
-    return next((name for name, role in column_roles(frame_table(cells)).items() if role == wanted), None)
+    return column_with(column_roles(frame_table(cells)), wanted)
 
 
 def _text(table: Table) -> pd.DataFrame:

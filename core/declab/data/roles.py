@@ -75,6 +75,10 @@ def column_roles(
     return {name: roles[name] for name in contents}
 
 
+def column_with(roles: Mapping[str, str], role: str) -> str | None:
+    return next((name for name in roles if roles[name] == role), None)
+
+
 def names_rows(cell: str) -> bool:
     """Whether this text is a usual name for a column of ids or labels."""
     return cell.strip().lower() in (_ID_WORDS | _ID_NAMES | _LABEL_WORDS) - {"", "no"}

@@ -16,7 +16,7 @@ from declab.data.numbers import is_empty, is_number, read_numbers
 from declab.data.options import Options
 from declab.data.preparation import ImagePreparation, PhotoPreparation, TextPreparation, VectorPreparation
 from declab.data.recognition import words_per_text
-from declab.data.roles import MOST_CATEGORIES, Content, column_contents, column_roles
+from declab.data.roles import MOST_CATEGORIES, Content, column_contents, column_roles, column_with
 from declab.data.samples import Samples, samples_dataset
 from declab.data.summaries import summary_rows
 from declab.data.texts import column_dataset
@@ -49,7 +49,7 @@ def table_dataset(table: Table, options: Options) -> Dataset:
         raise InputError(
             problem, Remedy("If its cells are divided otherwise", "separator", ";") if len(roles) == 1 else None
         )
-    id_column, label = (next((name for name in roles if roles[name] == role), None) for role in ("id", "label"))
+    id_column, label = column_with(roles, "id"), column_with(roles, "label")
     others = [name for name in roles if name not in features]
     text = as_text(table.cells.select([name for name in others if contents[name] != "vectors"]))
     ids = text.pop(id_column).str.strip() if id_column else positions

@@ -12,6 +12,7 @@ from declab.data.files import File, decoded, folder_columns, in_natural_order
 from declab.data.options import Options
 from declab.data.preparation import TextPreparation
 from declab.data.recognition import words_per_text
+from declab.data.roles import column_with
 from declab.errors import InputError
 
 TEXT_SUFFIXES = (".txt", ".md", ".rst", ".text")
@@ -20,10 +21,8 @@ _LONGEST = 10_000  # characters that are kept of a file; the backbone reads far 
 
 def column_dataset(table: Table, roles: dict[str, str], metadata: pd.DataFrame, options: Options) -> Dataset:
     """`metadata` has all of the table's columns that can be text."""
-    columns, (id_column, label) = (
-        [name for name in roles if roles[name] == "text"],
-        (next((name for name in roles if roles[name] == role), None) for role in ("id", "label")),
-    )
+    columns = [name for name in roles if roles[name] == "text"]
+    id_column, label = column_with(roles, "id"), column_with(roles, "label")
     texts = (
         metadata[columns[0]].str.cat([metadata[name] for name in columns[1:]], sep="\n")
         if columns[1:]
