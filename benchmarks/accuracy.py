@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import scale
 
-from benchmarks.datasets import OTHER_IMAGES, TABLES, dataset
+from benchmarks.datasets import DRAWS, OTHER_IMAGES, TABLES, dataset
 from benchmarks.results import Case, Result
 from declab import Settings, fit
 from declab.analysis.scores import scores
@@ -39,6 +39,8 @@ def cases() -> Iterator[Case]:
         yield from (_case("fast", data, method=method, seed=seed) for seed in range(seeds) for method in METHODS)
     for data in OTHER_IMAGES:
         yield from (_case("other", data, method=method) for method in METHODS)
+    for data in DRAWS:
+        yield from (_case("unequal", data, method=method) for method in METHODS)
     for data in TABLES:
         yield from (_case("tables", data, method=method) for method in METHODS)
     for data in ("usps", "mnist-test", *UNEQUAL):

@@ -1,7 +1,7 @@
 """The built-in sets, and sets unlike those that the recipes were tuned on."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from PIL import Image
@@ -14,13 +14,19 @@ from declab.data.samples import array_dataset
 from declab.spec.snapshots import Array
 
 
-def _training_digits(shares: list[float], n: int) -> tuple[Array, Array]:
+def _training_digits(shares: list[float], n: int, seed: int = 7) -> tuple[Array, Array]:
     """About n of MNIST's training images, with each digit in its share."""
     x, y = BUILTIN["mnist"]()
     assert y is not None
     chance = np.array(shares)[y[:60_000]] * n / (6000 * sum(shares))
-    kept = np.flatnonzero(np.random.default_rng(7).random(60_000) < chance)
+    kept = np.flatnonzero(np.random.default_rng(seed).random(60_000) < chance)
     return x[kept], y[kept]
+
+
+def unequal_draw(seed: int) -> Dataset:
+    """About 5,000 digits, in classes whose sizes run from 1 to 4 in a random order."""
+    shares = np.random.default_rng([seed, 1]).permutation(np.linspace(1, 4, 10))
+    return array_dataset(*_training_digits(shares.tolist(), 5000, seed))
 
 
 def _dark_on_light() -> Dataset:
@@ -43,6 +49,7 @@ OTHER_IMAGES: dict[str, Callable[[], Dataset]] = {
     "4 garments": lambda: load_dataset("fashion-mnist", classes=["trouser", "bag", "sneaker", "coat"], size=3000),
     "digits": lambda: load_dataset("digits"),
 }
+DRAWS: dict[str, Callable[[], Dataset]] = {f"draw {seed}": partial(unequal_draw, seed) for seed in range(10)}
 TABLES: dict[str, Callable[[], Dataset]] = {
     "iris": lambda: array_dataset(*datasets.load_iris(return_X_y=True)),
     "wine": lambda: array_dataset(*datasets.load_wine(return_X_y=True)),
@@ -59,4 +66,5 @@ TABLES: dict[str, Callable[[], Dataset]] = {
 
 @lru_cache(maxsize=1)
 def dataset(name: str) -> Dataset:
-    return (OTHER_IMAGES | TABLES)[name]() if name in OTHER_IMAGES | TABLES else load_dataset(name)
+    made = OTHER_IMAGES | TABLES | DRAWS
+    return made[name]() if name in made else load_dataset(name)

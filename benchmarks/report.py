@@ -7,7 +7,7 @@ from string import Template
 from typing import Any
 
 from benchmarks.accuracy import SEEDS, UNEQUAL
-from benchmarks.datasets import OTHER_IMAGES, TABLES
+from benchmarks.datasets import DRAWS, OTHER_IMAGES, TABLES
 from benchmarks.interfaces import FEATURES, SIZES
 from benchmarks.real import HELD_OUT, TUNED_ON
 from benchmarks.results import Result
@@ -41,6 +41,7 @@ def write_page(rows: list[Result]) -> None:
         _real,
         _backbone,
         _other,
+        _unequal,
         _target,
         _ablation,
         _paper,
@@ -119,6 +120,18 @@ def _other(results: Results) -> Iterable[list[str]]:
             rows = [results.one(suite, data=data, method=method) for method in METHODS]
             title = f"{'Table' if suite == 'tables' else 'Images'}: {data}"
             yield [title, f"{rows[0]['kmeans']:.3f}", *(f"{row['start']:.3f} → {row['acc']:.3f}" for row in rows)]
+
+
+def _unequal(results: Results) -> Iterable[list[str]]:
+    yield ["Method", "Median ACC", "Lowest", "Draws at 0.93 or more"]
+    for method in METHODS:
+        accs = [results.one("unequal", data=data, method=method)["acc"] for data in DRAWS]
+        yield [
+            method.upper(),
+            f"{median(accs):.3f}",
+            f"{min(accs):.3f}",
+            f"{sum(acc >= 0.93 for acc in accs)} of {len(accs)}",
+        ]
 
 
 def _target(results: Results) -> Iterable[list[str]]:

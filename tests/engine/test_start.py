@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 from sklearn.datasets import make_blobs, make_circles
 from sklearn.preprocessing import scale
 
-from declab import Settings
+from declab import Settings, Trainer, load_dataset
 from declab.analysis.scores import scores
 from declab.engine.candidates import kmeans
 from declab.engine.start import find_start, graph_clusters
+from declab.methods import recipe_for
 
 
 def test_the_graph_follows_shapes_that_kmeans_cuts_across():
@@ -50,3 +53,17 @@ def test_a_stray_sample_gets_no_cluster_of_its_own():
     x, y = make_blobs(300, 8, centers=3, cluster_std=3, random_state=1)
     x[0] += 60
     assert start_accuracy(x, y) > 0.95
+
+
+def test_a_second_look_keeps_a_large_class_of_digits_whole():
+    data = load_dataset("mnist-test")
+    shares = np.array([0.4, 1, 0.6, 0.35, 0.9, 0.3, 0.7, 0.5, 0.8, 0.25])
+    data = data.subset(np.flatnonzero(np.random.default_rng(0).random(len(data)) < 0.7 * shares[data.classes[0]]))
+    settings, accuracies = Settings(pretraining="bundled"), []
+    recipe = recipe_for(data.x.shape, settings)
+    for steps in (0, recipe.contrast_steps):
+        trainer = Trainer(data.x, settings, recipe=replace(recipe, contrast_steps=steps))
+        before = trainer.z().clone()
+        accuracies.append(scores(data.classes[0], trainer.step().labels)["acc"])
+        assert trainer.z().equal(before)
+    assert accuracies[0] < 0.9 < 0.93 < accuracies[1]

@@ -1,7 +1,7 @@
 """The first clusters, from which the clustering phase sets out: candidates, and a choice among them without labels."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,8 @@ from declab.memo import memoised
 from declab.spec.settings import Settings
 
 _CLEARLY_CLEANER = 0.6  # a cut must fall to this share of another to overrule it
+_RESOLUTIONS = (1.0, 2.0, 4.0) * 4
+_DOUBTFUL_CUT = 0.04
 _AMPLE = 50  # samples to a cluster, from which the neighbour graph can be trusted
 
 
@@ -31,12 +33,35 @@ _AMPLE = 50  # samples to a cluster, from which the neighbour graph can be trust
 class Start:
     labels: Labels
     kmeans_labels: Labels  # the autoencoder + k-means baseline
+    cut: float = 0.0  # the normalised cut, if the graph alone decided
 
 
-def find_start(z: NDArray[Any], x: NDArray[Any], settings: Settings) -> Start:
-    """Clusters are numbered from the largest to the smallest."""
+def find_start(
+    z: NDArray[Any], x: NDArray[Any], settings: Settings, better_codes: Callable[[], NDArray[Any]] | None = None
+) -> Start:
+    """Clusters are numbered from the largest to the smallest. `better_codes` is slow, and called only in doubt."""
     prior = None if settings.why_not("prior") else settings.prior
-    return _start(z, x if x.ndim == 2 else None, settings.n_clusters, settings.seed, prior, settings.start or "graph")
+    start = _start(z, x if x.ndim == 2 else None, settings.n_clusters, settings.seed, prior, settings.start or "graph")
+    sizes = np.bincount(start.labels)
+    if better_codes and start.cut > _DOUBTFUL_CUT and sizes.max() > 2 * sizes.min():
+        with threadpool_limits(1):
+            start = _second_look(better_codes(), start, settings.n_clusters, settings.seed)
+    by_size = np.argsort(-np.bincount(start.labels, minlength=settings.n_clusters), kind="stable")
+    return replace(start, labels=np.argsort(by_size)[start.labels])
+
+
+def _second_look(codes: NDArray[Any], first: Start, k: int, seed: int) -> Start:
+    """Uneven clusters with ragged borders often split one class and join two others.
+
+    In better codes the cleanest cut can be trusted, with just enough regard for sizes to pass over splinters.
+    """
+    subset = searched_samples(len(codes), seed)
+    graph = neighbour_graph(codes[subset], degree_for(len(subset), k))
+    found = [(labels, _cut(graph, labels, k)) for labels in communities(graph, k, seed, _RESOLUTIONS)]
+    found.sort(key=lambda pair: np.log(pair[1]) - 0.7 * entr(np.bincount(pair[0]) / len(subset)).sum())
+    if not found or found[0][1] > first.cut / 2:
+        return first
+    return replace(first, labels=_for_all(found[0][0], codes, subset), cut=found[0][1])
 
 
 @memoised
@@ -45,15 +70,15 @@ def _start(
 ) -> Start:
     """Distances between vectors mean something, so their start is sought in the input. Those of pixels do not."""
     with threadpool_limits(1):
-        labels = baseline = kmeans(z, k, seed)
+        baseline = kmeans(z, k, seed)
         points = z if vectors is None else as_points(vectors)
+        if kind != "graph":
+            return Start(baseline, baseline)
         # An image encoder's codes lie in long, thin clouds, which only the graph follows.
-        if kind == "graph" and (prior or (vectors is None and len(z) >= _AMPLE * k / 2)):
-            labels = graph_clusters(points, k, seed, prior)
-        elif kind == "graph":
-            labels = best_of_all_kinds(points, k, seed)
-    by_size = np.argsort(-np.bincount(labels, minlength=k), kind="stable")
-    return Start(np.argsort(by_size)[labels], baseline)
+        if not prior and (vectors is not None or len(z) < _AMPLE * k / 2):
+            return Start(best_of_all_kinds(points, k, seed), baseline)
+        labels, cut = _graph_search(points, k, seed, prior)
+        return Start(labels, baseline, 0.0 if prior else cut)
 
 
 def best_of_all_kinds(points: NDArray[Any], k: int, seed: int) -> Labels:
@@ -102,11 +127,17 @@ def graph_clusters(
 
     Another wins if it cuts the graph far more cleanly. Labels given as `incumbent` stay unless the winner does so too.
     """
+    return _graph_search(points, k, seed, prior, incumbent)[0]
+
+
+def _graph_search(
+    points: NDArray[Any], k: int, seed: int, prior: Sequence[float] | None, incumbent: Labels | None = None
+) -> tuple[Labels, float]:
     if not 1 < k < len(points):
-        return kmeans(points, k, seed, restarts=1)
+        return kmeans(points, k, seed, restarts=1), 0.0
     subset = searched_samples(len(points), seed)
     graph = neighbour_graph(points[subset], degree_for(len(subset), k))
-    candidates = [kmeans(points[subset], k, seed, restarts=1), *communities(graph, k, seed, (1.0, 2.0, 4.0) * 4)]
+    candidates = [kmeans(points[subset], k, seed, restarts=1), *communities(graph, k, seed, _RESOLUTIONS)]
     sizes = np.sort(prior or np.ones(k)) / np.sum(prior or np.ones(k))
     best = max(candidates, key=lambda labels: _fit(graph, labels, sizes))
     cleanest = min(candidates, key=lambda labels: _cut(graph, labels, k))
@@ -117,8 +148,8 @@ def graph_clusters(
         and not prior
         and _cut(graph, best, k) >= _CLEARLY_CLEANER**2 * _cut(graph, incumbent[subset], k)
     ):
-        return incumbent
-    return _for_all(best, points, subset)
+        return incumbent, _cut(graph, incumbent[subset], k)
+    return _for_all(best, points, subset), _cut(graph, best, k)
 
 
 def quick_clusters(z: NDArray[Any], x: NDArray[Any], k: int, seed: int) -> Labels:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal
 
 import torch
@@ -11,6 +12,7 @@ from torch.nn import functional as F
 
 from declab.engine import batches
 from declab.engine.anchor import Anchor, firm_samples
+from declab.engine.contrast import contrasted_codes
 from declab.engine.model import Model
 from declab.engine.neighbours import degree_for, nearest_neighbours
 from declab.engine.start import find_start
@@ -104,13 +106,17 @@ class Trainer:
         if not z.isfinite().all():
             self.stop_reason = "divergence"
             return
-        start = find_start(z.cpu().numpy(), self.inputs.cpu().numpy(), self.settings)
+        codes, steps = z.cpu().numpy(), self.recipe.contrast_steps
+        better_codes = (
+            partial(contrasted_codes, self.model, self.inputs, codes, steps, self.settings) if steps else None
+        )
+        start = find_start(codes, self.inputs.cpu().numpy(), self.settings, better_codes)
         self.pretrained_z, self.kmeans_labels = z, self._tensor(start.kmeans_labels)
         self.start_labels = self.labels = self._tensor(start.labels)
         self.p = F.one_hot(self.labels, self.settings.n_clusters).float()
         self.model.head.data.copy_(self.method.first_head(self.p.T @ z / self.p.sum(dim=0).clamp_min(1)[:, None]))
         if self.recipe.anchored:
-            self.anchor.firm = self._tensor(firm_samples(z.cpu().numpy(), start.labels, self.settings.seed))
+            self.anchor.firm = self._tensor(firm_samples(codes, start.labels, self.settings.seed))
         record.labels = start.labels.astype("uint8")
 
     # Setting up and steering

@@ -40,6 +40,7 @@ def for_images(
         anchored=settings.start != "kmeans",
         augment=settings.augment,
         bend=bend,
+        contrast_steps=(400 if architecture.convolutions else 800) * settings.augment,
     )
 
 

@@ -105,6 +105,7 @@ class Recipe:
     augment: bool = False
     anchored: bool = False  # with the graph start; k-means is too often wrong to be held to
     bend: float = 0.0  # the reach of a smooth distortion on top of the affine map
+    contrast_steps: int = 0  # of training for a second look, if the start is in doubt
 
     def scaled_to(self, settings: Settings) -> "Recipe":
         """With a run's code size and schedule, and without a pretraining that it skips."""
@@ -114,7 +115,11 @@ class Recipe:
             if stage.phase != "pretraining" or settings.pretraining == "scratch"
         )
         code_size = settings.code_size or self.architecture.code_size
-        return replace(self, stages=stages, architecture=replace(self.architecture, code_size=code_size))
+        network, contrast = (
+            replace(self.architecture, code_size=code_size),
+            self.contrast_steps * min(1, settings.schedule),
+        )
+        return replace(self, stages=stages, architecture=network, contrast_steps=round(contrast))
 
     def resolve(self, settings: Settings) -> Settings:
         """The settings, with every value that they leave open filled in."""
