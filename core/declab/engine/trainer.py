@@ -18,7 +18,7 @@ from declab.engine.neighbours import degree_for, nearest_neighbours
 from declab.engine.start import find_start
 from declab.equations import neighbours_mean
 from declab.errors import InputError
-from declab.methods import is_current, method_of, recipe_for
+from declab.methods import method_of, recipe_for
 from declab.nn.batch import Batch
 from declab.nn.hardware import has_bf16, mixed_precision, pick_device, steady_arithmetic
 from declab.nn.optimiser import Optimiser
@@ -134,7 +134,8 @@ class Trainer:
         self.anchor, self._cache = Anchor(), _Cache()
         with steady_arithmetic():
             self.model.fit_scaling(self.inputs, self.recipe.scaling)
-        self._lacks_weights = settings.pretraining == "bundled" and not is_current(self.recipe, x.shape, settings)
+        ours, todays = (each.pretraining_key(settings) for each in (self.recipe, recipe_for(x.shape, settings)))
+        self._lacks_weights = settings.pretraining == "bundled" and ours != todays
         if settings.pretraining == "bundled" and not self._lacks_weights:
             self.model.load_weights(bundled_checkpoint(x.shape[1:], settings))
         self._begin_stage(0)
