@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris, load_wine, make_blobs
@@ -45,6 +47,12 @@ def test_a_centroid_is_drawn_inside_its_cluster_even_if_that_is_split(record):
     xy = np.c_[10.0 * labels, 100 * (np.arange(len(labels)) % 2)] + RNG.normal(0, 0.1, (len(labels), 2))
     for cluster, place in enumerate(with_layout(frame, xy).centroid_xy):
         assert np.linalg.norm(xy[labels == cluster] - place, axis=1).min() < 0.5
+
+
+def test_a_centroid_is_drawn_where_it_is_and_not_where_its_samples_are(record):
+    z = np.c_[np.linspace(0, 10, 300), np.zeros((300, 2))]
+    frame = replace(record.outcome.history.frames[-1], z=z, centroids=np.array([[2.0, 0, 0], [9, 0, 0]]))
+    np.testing.assert_allclose(with_layout(frame, z[:, :2]).centroid_xy, [[2, 0], [9, 0]], atol=0.05)
 
 
 def test_a_portrait_by_hand():

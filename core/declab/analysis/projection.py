@@ -69,17 +69,17 @@ def align(layout: Array, reference: Array) -> Array:
 
 
 def with_layout(snapshot: Snapshot, xy: Array) -> Snapshot:
-    """No projection can place a centroid, so each is drawn at the heart of its cluster's points."""
-    if snapshot.q is None or snapshot.z.shape[1] == 2:
+    """UMAP places only samples, so each centroid is drawn among the samples whose codes are nearest to it."""
+    if snapshot.centroids is None or snapshot.z.shape[1] == 2:
         return replace(snapshot, xy=xy, centroid_xy=snapshot.centroids)
-    labels = snapshot.q.argmax(axis=1)
-    places = np.full((snapshot.q.shape[1], 2), np.nan, dtype=np.float32)
-    for cluster in np.unique(labels):
-        members = xy[labels == cluster]
-        # Among the points nearest the median, which may itself lie between two islands of one cluster.
-        heart = members[np.square(members - np.median(members, axis=0)).sum(axis=1).argmin()]
-        places[cluster] = np.median(members[np.square(members - heart).sum(axis=1).argsort()[:9]], axis=0)
-    return replace(snapshot, xy=xy, centroid_xy=places)
+    count = int(np.clip(len(xy) / len(snapshot.centroids) / 6, 1, 40))
+    nearest = np.argsort(_squared_distances(snapshot.centroids, snapshot.z), axis=1)[:, :count]
+    places = []
+    for around in xy[nearest]:
+        gaps = np.sqrt(_squared_distances(around, around))
+        heart = gaps.sum(axis=1).argmin()  # if they lie on two islands, their mean would be in the sea
+        places.append(around[gaps[heart] <= 2 * np.sort(gaps[heart])[(count - 1) // 2]].mean(axis=0))
+    return replace(snapshot, xy=xy, centroid_xy=np.array(places))
 
 
 def warm_up() -> None:
@@ -89,3 +89,8 @@ def warm_up() -> None:
 
 def _radius(layout: Array) -> float:
     return float(np.sqrt(layout.var(axis=0).sum())) or 1.0
+
+
+def _squared_distances(a: Array, b: Array) -> Array:
+    a, b = a.astype(np.float64), b.astype(np.float64)
+    return np.asarray((np.square(a).sum(axis=1)[:, None] - 2 * a @ b.T + np.square(b).sum(axis=1)).clip(0))
