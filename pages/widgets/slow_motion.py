@@ -15,13 +15,15 @@ from declab.serving.run_boards import SlowMotionBoard
 from declab.spec.snapshots import StepTrace
 from declab.workers import jobs
 from pages.widgets.boards import board_for, show_board, show_controls, show_figure
-from pages.widgets.session import literal, on_arrival, remembered, workspace
+from pages.widgets.session import literal, on_arrival, remembered, visitor, workspace
 
 
 def slow_motion() -> None:
     space = workspace()
+    on_arrival(space.run.pause)
+    if not space.run.has_clusters and space.run.step < space.run.end_of("start") - 1:
+        space = visitor().example()
     run = space.run
-    on_arrival(run.pause)
     show_controls()
     with st.sidebar:
         show_board(board_for("slow motion", id(space), lambda: SlowMotionBoard(space)))
@@ -32,10 +34,7 @@ def slow_motion() -> None:
         run.wait(timeout=30)
     frame = run.frame
     if frame is None or frame.q is None or frame.stop_reason == "divergence":
-        st.info(
-            "Slow motion follows the run on the Train page, and that run has no clusters yet. Play it for a while "
-            "first."
-        )
+        st.info("Slow motion follows the run on the Train page, and that run has no clusters at this step.")
         st.page_link("pages/train.py", label="Go to Train", icon=":material/play_arrow:")
         return
     sample = _sample_choice(run)

@@ -221,6 +221,10 @@ def test_a_link_holds_data_settings_and_seed():
     assert (linked, problems) == (settings, [])
 
 
+def test_only_a_visit_without_a_link_begins_untrained():
+    assert [follow_link(query, None)[1].pretraining for query in ({}, {"method": "dec"})] == ["scratch", "bundled"]
+
+
 def test_nonsense_in_a_link_falls_back_and_never_opens_a_path(tmp_path):
     np.save(tmp_path / "own.npy", np.eye(20))
     query = {"data": str(tmp_path / "own.npy"), "alpha": "-1", "n_clusters": "9e99", "method": "DEC"}

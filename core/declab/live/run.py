@@ -51,7 +51,7 @@ class LiveRun:
         self.branched_at: int | None = None
         self.backend, self.dataset, self.first_settings, self.wanted = backend, dataset, settings, wanted
         self.recipe, self.tasks = recipe or recipe_for(dataset.x.shape, settings), Tasks(wanted)
-        self._state = RunState(self._usual_steps_per_frame)
+        self._state = RunState()
         self._worker: Worker | None = None  # the one that holds its trainer
         self._lock = threading.RLock()
         backend.runs.add(self)
@@ -260,8 +260,7 @@ class LiveRun:
             self._hand_down(run, state.past.until(step, sum(change.step < step for change in state.past.changes)))
             inherited = run.settings.values()
             run._update(asked=tuple(pair for pair in settings.values().items() if pair not in inherited.items()))
-        if state.steps_per_frame != self._usual_steps_per_frame:  # the user's own choice
-            run.set_pace(state.steps_per_frame)
+        run.set_pace(state.steps_per_frame)
         return run
 
     def _hand_down(self, run: "LiveRun", past: Past) -> None:
@@ -271,11 +270,6 @@ class LiveRun:
         run._update(past=past, notes=notes, focus=focus, steps_per_frame=state.steps_per_frame)
 
     # Carrying commands out
-
-    @property
-    def _usual_steps_per_frame(self) -> int:
-        """For three or more frames a second on one core."""
-        return 50 if self.dataset.x.ndim == 2 else 20 if self.recipe.architecture.convolutions else 30
 
     def _update(self, **parts: Any) -> None:
         with self._lock:

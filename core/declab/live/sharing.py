@@ -47,7 +47,7 @@ def names_a_run(query: Mapping[str, str]) -> bool:
 def follow_link(query: Mapping[str, str], current: Dataset | None) -> tuple[Dataset, Settings, list[str]]:
     """The data and settings that a link asks for, and what was wrong with it. Nonsense falls back to the default."""
     problems: list[str] = []
-    values: dict[str, Any] = {}
+    values: dict[str, Any] = {} if names_a_run(query) else {"pretraining": "scratch"}  # with no link, the whole story
     dataset = current or builtin_dataset(DEFAULT_DATA)
     try:
         dataset = _linked_dataset(query) if "data" in query else dataset

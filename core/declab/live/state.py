@@ -57,7 +57,7 @@ class Past:
 
 @dataclass(frozen=True)
 class RunState:
-    steps_per_frame: int
+    steps_per_frame: int = 40  # two or more frames a second on one core, between which the map glides
     past: Past = field(default_factory=Past)
     mode: Mode = field(default_factory=Paused)
     asked: tuple[tuple[str, Any], ...] = ()  # changes that no worker has accepted yet

@@ -8,7 +8,7 @@ from typing import Any
 from declab.data.builtin import BUILTIN
 from declab.data.dataset import Dataset
 from declab.live.run import LiveRun
-from declab.live.workspace import Workspace, opening_settings
+from declab.live.workspace import Workspace, first_k
 from declab.methods import recipe_for
 from declab.spec.settings import SPECS, Settings, as_text
 
@@ -35,8 +35,8 @@ def run_titles(runs: Sequence[LiveRun], with_data: bool = True) -> dict[LiveRun,
         alike = [_shown(other, chosen[other]) for other in runs if kinds[other] == kinds[run]]
         names = [name for name in shown if any(other.get(name, shown[name]) != shown[name] for other in alike)]
         if len(alike) == 1:
-            usual = _shown(run, opening_settings(run.dataset, {"method": settings.method, "recipe": settings.recipe}))
-            usual["recipe"] = "fast"
+            usual = _shown(run, Settings(settings.method, first_k(run.dataset), recipe=settings.recipe))
+            usual |= {"recipe": "fast"} | ({"pretraining": "bundled"} if settings.pretraining == "bundled" else {})
             names = [name for name in shown if usual.get(name) != shown[name]][:_MOST_UNUSUAL]
         apart = [_in_words(name, shown[name]) for name in names]
         apart += [] if run.branched_at is None else [f"from step {run.branched_at:,}"]
@@ -71,6 +71,8 @@ def _shown(run: LiveRun, settings: Settings) -> dict[str, Any]:
 
 def _in_words(name: str, value: Any) -> str:
     label = _SHORT_LABELS.get(name) or SPECS[name].label.lower()
+    if name == "pretraining":
+        return {"scratch": "from scratch", "bundled": "pretrained", "none": "no pretraining"}[value]
     if isinstance(value, bool):
         return label if value else f"no {label}"
     return f"{label} {as_text(value)}"

@@ -63,9 +63,12 @@ class Workspace:
     def use(self, run: LiveRun, dataset: Dataset, **values: Any) -> LiveRun:
         """A run on other data, with this one's method and seed. Data that is in use already keeps its K."""
         known = next((other.settings for other in reversed(self.runs) if other.dataset is dataset), None)
-        kept = {"n_clusters": known.n_clusters, "any_orientation": known.any_orientation} if known else {}
+        kept: dict[str, Any] = (
+            {"n_clusters": known.n_clusters, "any_orientation": known.any_orientation} if known else {}
+        )
         now = run.settings
-        return self.start(dataset, opening_settings(dataset, {"method": now.method, "seed": now.seed} | kept | values))
+        kept |= {"method": now.method, "seed": now.seed, "pretraining": "scratch"}
+        return self.start(dataset, opening_settings(dataset, kept | values))
 
     def open(self, record: RunRecord) -> LiveRun:
         return self.adopt(LiveRun.of_record(self.backend, record, self.presence))
@@ -147,7 +150,7 @@ def first_k(dataset: Dataset) -> int:
 
 
 def opening_settings(dataset: Dataset, values: Mapping[str, Any]) -> Settings:
-    """On the page, a run begins with the bundled weights where there are some, and with a K that its data allows."""
+    """Unless they say otherwise, links and lessons get the bundled weights where there are some, and the usual K."""
     settings = Settings(n_clusters=first_k(dataset)).with_values(values)
     if settings.pretraining == "bundled" or "pretraining" not in values:
         settings = settings.with_values(

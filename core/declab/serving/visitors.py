@@ -7,7 +7,9 @@ from functools import cache
 from declab.lessons.experiment import Experiment
 from declab.live.comparison import PageSweep
 from declab.live.draft import Draft
-from declab.live.workspace import Workspace
+from declab.live.shared_data import builtin_dataset
+from declab.live.sharing import DEFAULT_DATA
+from declab.live.workspace import Workspace, opening_settings
 from declab.workers.backend import Backend
 
 MOST_ABSENT = 40
@@ -25,6 +27,17 @@ class Visitor:
     draft: Draft | None = None  # the Data page's
     compare_view: str | None = None
     sweep: PageSweep | None = None  # the Compare page's latest
+    _example: Workspace | None = None
+
+    def example(self) -> Workspace:
+        """With a pretrained run on digits, for pages that need clusters before the visitor's own run has any."""
+        if self._example is None:
+            self._example, dataset = (
+                Workspace(self.workspace.backend, self.workspace.presence, 1),
+                builtin_dataset(DEFAULT_DATA, (), 2000),
+            )
+            self._example.start(dataset, opening_settings(dataset, {"method": self.workspace.run.settings.method}))
+        return self._example
 
 
 class Visitors:

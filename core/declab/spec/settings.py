@@ -146,6 +146,19 @@ class Change:
     name: str
     value: Any
 
+    @property
+    def title(self) -> str:
+        return (
+            f"moved C{self.value[0]:.0f}"
+            if self.name == "centroid"
+            else f"{SPECS[self.name].label} {as_text(self.value)}"
+        )
+
+    @property
+    def is_shown(self) -> bool:
+        """Training on raises the step limit, which is nobody's experiment."""
+        return self.name != "max_steps"
+
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Change":
         name, value = stored["name"], stored["value"]
