@@ -47,7 +47,7 @@ class Visitor:
         while not (reply := ForwardMsg.FromString(raw := self._receive())).HasField("script_finished"):
             self.exceptions += reply.delta.new_element.HasField("exception")
             if found := re.search(rb"declab/board/[\w-]{32}", raw):
-                self._feed = self._connect(f"{found[0].decode()}?webgl")
+                self._feed = self._connect(found[0].decode())
         while not self._subject:
             self.poll()
 

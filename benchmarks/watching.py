@@ -82,7 +82,7 @@ def _warm_workspace() -> Iterator[Workspace]:
 
 def _follow(board: Board) -> Iterator[dict[str, object]]:
     """The panels of each update, fetched as a browser would."""
-    feed = Feed(board, webgl=True)
+    feed = Feed(board)
     while True:
         if feed.has_news:
             yield json.loads(feed.news())["panels"]

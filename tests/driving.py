@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO
@@ -15,12 +15,8 @@ from typing import IO
 from playwright.sync_api import Browser, Page, sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-WITHOUT_WEBGL = """const get = HTMLCanvasElement.prototype.getContext;
-HTMLCanvasElement.prototype.getContext = function (kind, ...rest) {
-  return kind.includes("webgl") ? null : get.call(this, kind, ...rest);
-}"""
+MAP = "document.querySelector('.map .canvas')?.map"  # the map's own object, in the browser
 _FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-_SOFTWARE_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
 
 
 @dataclass(frozen=True)
@@ -55,7 +51,7 @@ def serve(*options: str, log: IO[bytes] | int = subprocess.DEVNULL, port: int = 
 @contextmanager
 def chromium() -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS + _SOFTWARE_WEBGL)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS)
 
 
 def new_visitor(browser: Browser, dark: bool = False) -> Page:
@@ -80,6 +76,20 @@ def settle(page: Page) -> None:
     """Until the page's boards show the effect of every gesture so far."""
     page.locator(".board[aria-busy=false]").first.wait_for(state="attached")
     page.locator(".board[aria-busy=true]").wait_for(state="detached")
+
+
+def wait_for_badge(page: Page, text: str) -> None:
+    page.wait_for_function(f"text => {MAP}?.badges.some(badge => badge.text.includes(text) && badge.box)", arg=text)
+
+
+def lasso(page: Page, corners: Sequence[tuple[float, float]], steps: int = 4) -> None:
+    """The corners are shares of the map's width and height."""
+    box = page.locator(".map canvas").bounding_box()
+    assert box
+    for index, (across, down) in enumerate(corners):
+        page.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"], steps=steps)
+        page.mouse.down() if index == 0 else None
+    page.mouse.up()
 
 
 def _listening(port: int) -> bool:

@@ -1,6 +1,6 @@
-// Lays out the panels that Python made, and fills their tiles and tips from the sheet of samples.
+// Lays out the panels that Python made, and fills their tiles and tips with the samples' faces.
 
-const PARTS = ["head", "html", "banner"];
+const PARTS = ["head", "html", "foot"];
 
 // The sidebar is another part of Streamlit's page. The board's controls move into its dock whenever both exist.
 function dock() {
@@ -9,34 +9,30 @@ function dock() {
 }
 
 class Board {
-  constructor(root, send) {
-    Object.assign(this, { root, send, panels: new Map(), sheet: { ids: [] } });
+  constructor(root, send, requestFaces) {
+    Object.assign(this, { root, send, panels: new Map() });
+    this.faces = new Faces(requestFaces, () => this.facesArrived());
     this.controls = new Controls((...gesture) => (this.touch(), send(...gesture)), () => this.redraw());
     this.controls.listen(root);
     this.tip = element("div", "tip", root);
   }
 
-  setSheet(sheet) {
-    this.sheet = sheet;
-    if (!sheet.image) return;
-    const bytes = Uint8Array.from(atob(sheet.image.split(",")[1]), (c) => c.charCodeAt(0));
-    URL.revokeObjectURL(this.sheetUrl);
-    this.root.style.setProperty("--sheet", `url(${(this.sheetUrl = URL.createObjectURL(new Blob([bytes])))})`);
-    this.root.style.setProperty("--columns", sheet.columns);
+  facesArrived() {
+    for (const panel of this.panels.values()) (panel.html.stale ||= panel.html.lacksFaces), panel.map?.redraw();
+    this.redraw();
+    if (this.hovered) this.hover(...this.hovered);
   }
 
-  paint(tile, sample) {
-    const { columns, ids } = this.sheet, step = 100 / (columns - 1);
-    tile.style.backgroundPosition = `${(sample % columns) * step}% ${Math.floor(sample / columns) * step}%`;
-    tile.title = ids[sample];
-  }
-
-  hover(sample, event) {
+  hover(sample, meaning, event) {
     this.tip.replaceChildren();
-    if (this.sheet.ids[sample] === undefined || !event) return;
-    if (this.sheet.image) this.paint(element("i", "", this.tip), sample);
-    element("span", "", this.tip).textContent = this.sheet.ids[sample];
-    Object.assign(this.tip.style, { left: `${event.clientX - 42}px`, top: `${event.clientY + 20}px` });
+    this.hovered = sample === undefined ? null : [sample, meaning, event];
+    if (!this.hovered || !this.faces.get(sample)) return;
+    if (this.faces.first.pictures) this.faces.paint(element("i", "", this.tip), sample);
+    if (meaning) element("b", "", this.tip).textContent = meaning;
+    element("span", "", this.tip).textContent = this.faces.caption(sample);
+    const { offsetWidth: width, offsetHeight: height } = this.tip, { clientX: x, clientY: y } = event;
+    const top = y + 20 + height < innerHeight ? y + 20 : y - 12 - height;
+    Object.assign(this.tip.style, { left: `${clamp(x - width / 2, 4, innerWidth - width - 4)}px`, top: `${top}px` });
   }
 
   // A panel that is null has not changed. `done` is the number of the last gesture that the panels take into account.
@@ -50,20 +46,19 @@ class Board {
 
   fill(name, content) {
     if (!this.panels.has(name)) this.panels.set(name, this.newPanel(name));
-    const panel = this.panels.get(name), { figure } = content;
+    const panel = this.panels.get(name), { figure, drawing } = content;
     for (const part of PARTS) {
       const markup = content[part] ?? "";
       if (panel[part].markup !== markup) Object.assign(panel[part], { markup, stale: true });
     }
-    this.redraw([panel]); // the figure needs to know how much room is left
-    if (figure) panel.chart ??= plotFor(panel, this, figure);
-    panel.plot.hidden = !figure;
-    if (figure) panel.chart.show(figure);
+    [panel.plot.hidden, panel.canvas.hidden] = [!figure, !drawing];
+    if (figure) (panel.chart ??= new Plot(panel.plot)).show(figure);
+    if (drawing) (panel.map ??= new CanvasMap(panel.canvas, this)).show(drawing);
   }
 
   newPanel(name) {
     const section = element("section", name, this.root);
-    const parts = ["head", "html", "plot", "banner"].map((part) => [part, element("div", part, section)]);
+    const parts = ["head", "html", "plot", "canvas", "foot"].map((part) => [part, element("div", part, section)]);
     if (name === "controls") {
       section.remove();
       this.controls.listen((window.declabControls = section));
@@ -77,18 +72,18 @@ class Board {
     for (const panel of this.panels.values()) panel.html.stale ||= !!panel.html.querySelector(".control");
   }
 
-  redraw(panels = this.panels.values()) {
-    for (const part of [...panels].flatMap((panel) => PARTS.map((name) => panel[name]))) {
+  redraw() {
+    for (const part of [...this.panels.values()].flatMap((panel) => PARTS.map((name) => panel[name]))) {
       if (!part.stale) continue;
       const { content } = Object.assign(document.createElement("template"), { innerHTML: part.markup });
-      for (const tile of content.querySelectorAll("[data-sample]")) this.paint(tile, +tile.dataset.sample);
+      part.lacksFaces = [...content.querySelectorAll("i[data-sample]")].filter((tile) => !this.faces.paint(tile, +tile.dataset.sample)).length > 0;
       part.stale = this.controls.morph(part, content);
     }
   }
 
   close() {
     for (const { section, chart } of this.panels.values()) {
-      if (chart && !maps.includes(chart)) Plotly.purge(chart.div);
+      if (chart?.div.data) Plotly.purge(chart.div);
       if (window.declabControls === section) section.remove(), delete window.declabControls;
     }
   }

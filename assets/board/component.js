@@ -1,4 +1,4 @@
-// What Streamlit calls on every rerun, for each of the things that pages/widgets/embedding.py puts on a page.
+// What Streamlit calls on every rerun, for each of the things that pages/widgets/boards.py puts on a page.
 
 const KINDS = {
   board(parent, { feed, state }, { setTriggerValue }) {
@@ -14,13 +14,12 @@ const KINDS = {
     dock();
   },
 
-  async figure(parent, { figure, height }) {
+  figure(parent, { figure, height }) {
     const div = parent.querySelector(".still") ?? element("div", "still", parent);
     div.style.height = `${height}px`;
     if (div.json === figure) return;
     div.json = figure;
-    await loadPlotly();
-    (div.chart ??= new Plot(div, { send() {}, hover() {} })).show(JSON.parse(div.json));
+    (div.chart ??= new Plot(div)).show(JSON.parse(figure));
   },
 
   // Only the browser knows whether its address was just opened, or reloaded, gone back to or merely reconnected.

@@ -1,6 +1,11 @@
 // Turns what a person does to a control into a gesture, and redraws HTML without disturbing the control in their hand.
 // Only input events send anything. A redraw sets properties, which fires none.
 
+// Which of its stops a slider is at. Those of a timeline lie at uneven places.
+function stopOf({ value, dataset: { places } }) {
+  return places ? Math.max(0, JSON.parse(places).findLastIndex((place) => place <= value)) : value;
+}
+
 class Controls {
   // `send(name, value)` returns the gesture's number. `released` is called when a control may be redrawn again.
   constructor(send, released) {
@@ -18,7 +23,7 @@ class Controls {
       }
     });
     root.addEventListener("click", ({ target }) => {
-      const button = target.closest("button"), tile = target.closest(".tiles [data-sample]");
+      const button = target.closest("button"), tile = target.closest("[data-sample]");
       if (button) this.send(button.name, button.value);
       else if (tile) this.send("select", [+tile.dataset.sample]);
     });
@@ -30,12 +35,20 @@ class Controls {
     root.addEventListener("change", ({ target }) => {
       if (!atOnce(target)) (this.edited = null), this.report(target);
     });
+    root.addEventListener("keydown", (event) => { // on a timeline, an arrow key goes to the next frame
+      const { target } = event, way = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
+      if (!way || !target.dataset.places) return;
+      const places = JSON.parse(target.dataset.places);
+      event.preventDefault();
+      target.value = places[clamp(stopOf(target) + way, 0, places.length - 1)];
+      this.report(target);
+    });
     root.addEventListener("focusout", () => this.edited && ((this.edited = null), this.released()));
   }
 
   report(field) {
     const control = field.closest(".control"), stops = field.dataset.stops;
-    const value = stops ? JSON.parse(stops)[field.value] : field.type === "checkbox" ? field.checked : field.value;
+    const value = stops ? JSON.parse(stops)[stopOf(field)] : field.type === "checkbox" ? field.checked : field.value;
     if (stops && control.querySelector("output")) control.querySelector("output").value = field.ariaValueText = value;
     control.gesture = this.send(field.name, value);
     control.classList.add("awaiting");

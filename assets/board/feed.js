@@ -1,13 +1,6 @@
 // Keeps a board on a page connected: gestures go out in order, each naming the run on screen, and news comes in.
 
 const GONE = 4404; // the server does not know this board
-const HOME = performance.getEntriesByType("navigation")[0].name; // Streamlit's own files are relative to this too
-const address = (path) => new URL(path, HOME).href;
-
-const loadPlotly = () => (window.declabPlotly ??= new Promise((onload, reject) => {
-  const onerror = () => (delete window.declabPlotly, reject(new Error("The charts' script could not be loaded.")));
-  document.head.append(Object.assign(document.createElement("script"), { src: address("declab/plotly.js"), onload, onerror }));
-}));
 
 function notify(text, lasting = false) {
   const notice = document.querySelector(".notice") ?? element("div", "notice", document.body);
@@ -19,7 +12,7 @@ function notify(text, lasting = false) {
 class Feed {
   constructor(root, path) {
     Object.assign(this, { root, path, page: location.pathname, sent: 0, done: 0 });
-    this.board = new Board(root, (name, value) => this.send(name, value));
+    this.board = new Board(root, (name, value) => this.send(name, value), (faces) => this.tell({ faces }));
     new MutationObserver((_, watcher) => root.isConnected || (watcher.disconnect(), this.close()))
       .observe(document.body, { childList: true, subtree: true });
     this.connect();
@@ -27,7 +20,7 @@ class Feed {
 
   connect() {
     if (!this.root.isConnected) return;
-    this.socket = new WebSocket(address(this.path + (WEBGL ? "?webgl" : "")).replace(/^http/, "ws"));
+    this.socket = new WebSocket(address(this.path).replace(/^http/, "ws"));
     this.socket.onmessage = ({ data }) => this.receive(JSON.parse(data)).catch((error) => notify(error.message));
     this.socket.onclose = ({ code }) => {
       if (!this.root.isConnected) return;
@@ -40,25 +33,29 @@ class Feed {
     };
   }
 
+  tell(message) {
+    if (this.socket.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify(message));
+  }
+
   send(name, value) {
     if (this.socket.readyState !== WebSocket.OPEN) {
       notify("Nothing was changed: the server cannot be reached.", true);
       return setTimeout(() => this.board.redraw()), 0;
     }
-    this.socket.send(JSON.stringify({ number: ++this.sent, seen: this.done, subject: this.subject, name, value }));
+    this.tell({ number: ++this.sent, seen: this.done, subject: this.subject, name, value });
     this.root.ariaBusy = true;
     return this.sent;
   }
 
   async receive(news) {
     if (news.notice) return notify(news.notice);
-    if (news.download) return Object.assign(document.createElement("a"), { href: address(`${this.path}/download`), download: "" }).click();
+    if (news.download) return download(address(`${this.path}/download`));
+    if (news.faces) return this.board.faces.first?.of === news.faces.of && this.board.faces.add(news.faces);
     const { socket, root, board } = this;
     try {
-      if (Object.values(news.panels).some((panel) => panel?.figure)) await loadPlotly();
       if (!root.isConnected) return;
       if (this.offline) (this.offline = false), notify("");
-      if (news.sheet) board.setSheet(news.sheet);
+      if ("sheet" in news) board.faces.reset(news.sheet);
       [this.subject, this.done] = [news.subject, Math.max(this.done, news.done)];
       board.show({ ...news, done: this.done });
       this.tellPage(news);

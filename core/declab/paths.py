@@ -15,12 +15,12 @@ PLOTLY_JS = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
 
 def board_script() -> str:
     """The browser's script. Its files share one scope, so that a replay can hold them inline without a bundler."""
-    names = ("plot", "controls", "board", "feed", "replay", "component")
-    return "\n".join((ASSETS / "board" / f"{name}.js").read_text("utf-8") for name in names)
+    names = "basics faces marks pointer map plot controls board feed replay component"
+    return "\n".join((ASSETS / "board" / f"{name}.js").read_text("utf-8") for name in names.split())
 
 
 def board_style() -> str:
-    return "".join((ASSETS / "board" / name).read_text("utf-8") for name in ("board.css", "controls.css"))
+    return "".join((ASSETS / "board" / name).read_text("utf-8") for name in ("board.css", "panels.css", "controls.css"))
 
 
 def download_folder() -> Path:

@@ -44,7 +44,7 @@ def clusters(subject: Subject) -> None:
     widths = [1, 3] if dataset.pictures is not None else [3, 4]
     left, right = st.columns(widths) if has_portrait else (st.empty(), st.container())
     with right:
-        st.subheader(literal(f"Cluster {subject.title(cluster)}"), anchor=False)
+        st.subheader(literal(subject.title(cluster)), anchor=False)
         rival = (
             "" if found.confused_with is None else f" Most confused with cluster {subject.title(found.confused_with)}."
         )

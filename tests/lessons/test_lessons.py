@@ -48,7 +48,7 @@ def test_each_lesson_shows_what_it_claims(path, space):
     assert experiment.lesson.claims
     assert [claim.text for claim in experiment.lesson.claims if not experiment.holds(claim)] == [], experiment.outcome()
     assert "nan" not in experiment.outcome()
-    assert '"figure"' in Feed(LessonBoard(experiment), webgl=True).news()
+    assert '"head"' in Feed(LessonBoard(experiment)).news()
 
 
 def test_a_teachers_own_lesson_runs_and_a_false_claim_is_caught(tmp_path, space):

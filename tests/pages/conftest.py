@@ -26,9 +26,8 @@ def visit(browser, server):
     """Opens an address as a new visitor. No page may fail, or ask any other host for anything."""
     pages, faults = [], []
 
-    def visit(address="", script=""):
+    def visit(address=""):
         pages.append(page := driving.new_visitor(browser))
-        page.add_init_script(script)
         page.on("pageerror", faults.append)
         page.on(
             "request",

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from tests.driving import WITHOUT_WEBGL, go_to, press, settle, wait_for
+from tests.driving import go_to, press, settle, wait_for
 
 STOPS = {
     "alpha": ["0.1", "0.2", "0.5", "1", "2", "4", "10", "30", "100", "1000"],
@@ -159,7 +159,7 @@ class User:
         self.page.get_by_role("button", name="Slow motion").wait_for(state="detached")
         wait_for(self.page, text)
         go_to(self.page, "Train")
-        wait_for(self.page, "Steps per frame")
+        wait_for(self.page, "Clusters K")
         self.check()
 
 
@@ -171,7 +171,7 @@ GESTURES = {
 
 @pytest.mark.parametrize(("data", "slowdown", "seed"), [("mnist-test&size=200", 1, 1), ("toy-blobs&size=150", 2, 2)])
 def test_every_run_holds_what_was_asked(visit, data, slowdown, seed):
-    page = visit(f"?data={data}&n_clusters=3", WITHOUT_WEBGL)  # software WebGL would take most of the time
+    page = visit(f"?data={data}&n_clusters=3")
     wait_for(page, "Ready. Press Play")
     page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": slowdown})
     model = Model(DEFAULTS | {"method": "dcec", "n_clusters": "3"})

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.driving import press, wait_for
+from tests.driving import MAP, press, wait_for
 
 
 def test_a_lesson_from_its_link(visit):
@@ -12,7 +12,7 @@ def test_a_lesson_from_its_link(visit):
     wait_for(page, "agree on 100.0%")
 
 
-@pytest.mark.parametrize(("method", "scenes"), [("dec", 9), ("depict", 6)])
+@pytest.mark.parametrize(("method", "scenes"), [("dec", 9), ("depict&pretraining=scratch", 6)])
 def test_slow_motion_from_the_train_page(visit, method, scenes):
     page = visit(f"?data=mnist-test&size=300&method={method}")
     wait_for(page, "Ready. Press Play")
@@ -27,13 +27,11 @@ def test_slow_motion_from_the_train_page(visit, method, scenes):
 
 def test_dragging_a_centroid_in_the_playground(visit):
     page = visit("learn?lesson=playground")
-    wait_for(page, "Paused · 0 of 3,000")
-    page.wait_for_timeout(1000)
-    where = "document.querySelector('.map .plot').layout.annotations[0].x"
-    before, box = page.evaluate(where), page.locator(".map .annotation").first.bounding_box()
-    page.mouse.move(box["x"] + 10, box["y"] + 10)
-    page.mouse.down()
-    page.mouse.move(box["x"] + 70, box["y"] + 30, steps=5)
-    page.mouse.up()
-    page.locator(".curves").get_by_text("moved").wait_for()
+    wait_for(page, "Paused")
+    page.wait_for_function(f"{MAP}?.drawing.plane.movable && {MAP}.badges[0].box && !{MAP}.due")
+    where = f"{MAP}.drawing.plane.centre[0] + {MAP}.drawing.plane.reach * {MAP}.drawing.badges[0].xy[0]"
+    before, (x, y) = page.evaluate(where), page.evaluate(f"{MAP}.badges[0].at")
+    canvas = page.locator(".map canvas")
+    canvas.drag_to(canvas, source_position={"x": x, "y": y}, target_position={"x": x + 40, "y": y + 10})
+    page.locator(".timeline").get_by_text("moved C0").wait_for()
     assert page.evaluate(where) > before

@@ -7,7 +7,7 @@ from PIL import Image
 from playwright.sync_api import expect
 from sklearn.datasets import load_digits, load_wine
 
-from tests.driving import go_to, press, wait_for
+from tests.driving import go_to, press, wait_for, wait_for_badge
 
 MARKUP = "<img src=x> **b** :red[c]"
 
@@ -41,8 +41,7 @@ def test_from_a_table_to_a_verdict_and_an_export(visit, tmp_path):
     expect(page.locator(".clusters")).to_contain_text(MARKUP)
     go_to(page, "Inspect")
     wait_for(page, "Most confused with")
-    page.locator(".map .annotation").first.wait_for()
-    assert page.evaluate("declabMaps.length") == 1  # the Train page's map came along
+    wait_for_badge(page, "C0")
     view(page, "Samples")
     wait_for(page, "Its neighbours in the input")
     view(page, "Which K?")
@@ -54,14 +53,14 @@ def test_from_a_table_to_a_verdict_and_an_export(visit, tmp_path):
     view(page, "Name and export")
     page.get_by_label("Name of cluster 0").fill(MARKUP)
     page.keyboard.press("Enter")
-    page.locator(".map").get_by_text("0 · <img src=x>").wait_for()
+    wait_for_badge(page, "C0 · <img src=x>")
     with page.expect_download() as download:
         press(page, "Download all 178 assignments")
     table = pd.read_csv(io.BytesIO(download.value.path().read_bytes()))
     assert table["id"].tolist() == ["'" + name for name in wine["id"]]
     assert set(table["name"][table["cluster"] == 0]) == {MARKUP}
     view(page, "Clusters")
-    wait_for(page, f"Cluster 0 · {MARKUP[:15]}")
+    wait_for(page, f"C0 · {MARKUP[:15]}")
     assert page.locator("img[src=x]").count() == 0
 
 

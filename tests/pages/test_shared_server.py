@@ -4,7 +4,7 @@ from streamlit.testing.v1 import AppTest
 
 from declab.paths import APP_ROOT
 from declab.serving.access import is_direct
-from tests.driving import go_to, new_visitor, press, serve, wait_for
+from tests.driving import go_to, new_visitor, press, serve, wait_for, wait_for_badge
 
 
 def test_off_loopback_nobody_can_name_a_path(monkeypatch):
@@ -28,7 +28,7 @@ def test_behind_a_named_proxy_and_under_a_base_path(browser):
         wait_for(page, "Ready. Press Play")
         press(page, "Play")
         wait_for(page, "Train on")
-        page.locator(".map .annotation").first.wait_for()
+        wait_for_badge(page, "C0")
         page.reload()
         wait_for(page, "Train on")
         go_to(page, "Data")

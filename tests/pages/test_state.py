@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from declab import open_run
-from tests.driving import go_to, new_visitor, press, serve, settle, wait_for
+from tests.driving import MAP, go_to, new_visitor, press, serve, settle, wait_for
 
 BLOBS = "?data=toy-blobs&size=150&schedule=0.2"
 
@@ -47,14 +47,11 @@ def test_alpha_acts_while_it_is_dragged_and_a_refused_k_goes_back(page):
 
 
 def test_zoom_does_not_carry_over_to_other_data(page):
-    x_range = "document.querySelector('.map .plot')._fullLayout?.xaxis.range[1]"
-    whole = page.wait_for_function(x_range).json_value()
-    page.locator(".map .plot").hover()
+    page.locator(".map canvas").hover()
     page.mouse.wheel(0, -400)
-    page.wait_for_function(f"{x_range} < {whole}")
-    page.wait_for_timeout(500)  # Plotly settles a scroll after a pause
+    page.wait_for_function(f"{MAP}.view.zoom > 1")
     page.get_by_role("combobox", name="Data").select_option("toy-rings")
-    page.wait_for_function(f"{x_range} == {whole}")
+    page.wait_for_function(f"{MAP}.view.zoom == 1")
 
 
 def test_names_filters_and_a_verdict_outlast_each_other(trained, tmp_path):
@@ -75,7 +72,7 @@ def test_names_filters_and_a_verdict_outlast_each_other(trained, tmp_path):
     view(page, "Are they real?")
     wait_for(page, "Agreement between seeds")
 
-    page.get_by_role("group", name="Clusters").get_by_role("button", name="1", exact=True).click()
+    page.get_by_role("group", name="Clusters").get_by_role("button", name="C1", exact=True).click()
     view(page, "Name and export")
     selected = page.get_by_role("button", name=re.compile(r"Download the \d+ selected"))
     selected.wait_for()
@@ -84,7 +81,7 @@ def test_names_filters_and_a_verdict_outlast_each_other(trained, tmp_path):
         selected.click()
     assert set(pd.read_csv(io.BytesIO(download.value.path().read_bytes()))["name"]) == {"wrens"}
     assert download.value.suggested_filename.startswith("dcec-")
-    expect(page.get_by_role("button", name="1 · wrens")).to_have_attribute("aria-pressed", "true")
+    expect(page.get_by_role("button", name="C1 · wrens")).to_have_attribute("aria-pressed", "true")
 
     go_to(page, "Train")
     press(page, "Save…")
@@ -101,7 +98,7 @@ def test_names_filters_and_a_verdict_outlast_each_other(trained, tmp_path):
 
 
 def test_a_rewound_run_is_saved_and_scripted_to_the_same_step(trained):
-    trained.get_by_role("slider", name="Timeline").fill("3")
+    trained.get_by_role("slider", name="Timeline").fill("30000")
     wait_for(trained, "Rewound")
     press(trained, "Save…")
     until = int(re.search(r"until=(\d+)", trained.get_by_test_id("stCode").inner_text())[1])

@@ -1,15 +1,16 @@
 import re
 import urllib.error
 import urllib.request
+from itertools import combinations
 
 import psutil
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
-from tests.driving import WITHOUT_WEBGL, go_to, new_visitor, press, serve, wait_for
+from tests.driving import MAP, go_to, lasso, new_visitor, press, serve, wait_for, wait_for_badge
 
 SMALL = "?data=mnist-test&size=600&method=dec&tol=0&max_steps=100000"
-PLOT = "document.querySelector('.{} .plot')"
 
 
 def status(page):
@@ -46,11 +47,11 @@ def page(visit):
 
 def test_play_pause_step_and_reload(page):
     wait_for(page, "UMAP of z")
-    first = page.evaluate(PLOT.format("map") + ".data[0].x[0]")
+    first = page.evaluate(f"{MAP}.xy[0]")
     play_past(page, 60)
     pause(page)
     paused = step(page)
-    assert page.evaluate(PLOT.format("map") + ".data[0].x[0]") != first
+    assert page.evaluate(f"{MAP}.xy[0]") != first
     press(page, "Step")
     expect(status(page)).to_contain_text(f"step {paused + 1:,} ")
     go_to(page, "Data")
@@ -65,53 +66,67 @@ def test_play_pause_step_and_reload(page):
 
 
 def test_alpha_redraws_when_paused_and_is_marked_mid_run(page):
-    bars = PLOT.format("assignments") + ".data?.map(trace => trace.x.bdata)"
-    before = page.wait_for_function(bars).json_value()
+    q, p = page.locator(".bar").nth(20), page.locator(".bar").nth(21)
+    before = q.inner_html(), p.inner_html()
     nudge(page, "α")
-    page.wait_for_function(f"before => {bars}.every((now, i) => now != before[i])", arg=before)
+    expect(q).not_to_have_js_property("innerHTML", before[0])
+    expect(p).not_to_have_js_property("innerHTML", before[1])
     play_past(page, 250)
     nudge(page, "α")
-    page.locator(".curves").get_by_text("α 4").wait_for()
+    page.locator(".timeline").get_by_text("α 4").wait_for()
     assert step(page) > 250
     assert "alpha=4" in page.url
     nudge(page, "Noise")
     page.get_by_role("img", name="corrupted").wait_for()
 
 
-def test_lasso_zoom_and_hover_while_playing(page):
+def test_lasso_zoom_hover_follow_and_save_while_playing(page):
     play_past(page, 30)
-    box = page.locator(".map .plot").bounding_box()
-    x, y, width, height = (box[name] for name in ("x", "y", "width", "height"))
-    page.mouse.move(x + 20, y + 40)
-    page.mouse.down()
-    for across, down in ((0.55, 0.08), (0.55, 0.97), (0.03, 0.97)):
-        page.mouse.move(x + across * width, y + down * height, steps=4)
-        page.wait_for_timeout(300)
-    page.mouse.up()
+    lasso(page, [(0.01, 0.1), (0.55, 0.1), (0.55, 0.99), (0.01, 0.99)])
     selected = page.locator(".assignments").get_by_text(re.compile(r"of \d+ selected"))
     count = int(re.search(r"of (\d+)", selected.inner_text())[1])
     assert 50 < count < 550
-    page.mouse.move(x + width / 2, y + height / 2)
-    page.mouse.wheel(0, -300)
-    page.wait_for_timeout(800)
-    zoomed, then = page.evaluate(PLOT.format("map") + "._fullLayout.xaxis.range"), step(page)
+    page.mouse.wheel(0, -500)
+    page.wait_for_function(f"{MAP}.faceBoxes.length > 0")
+    zoomed, then = page.evaluate(f"{MAP}.view"), step(page)
     while step(page) < then + 90:
         page.wait_for_timeout(100)
     pause(page)
-    assert page.evaluate(PLOT.format("map") + "._fullLayout.xaxis.range") == zoomed != [-1.06, 1.06]
+    assert page.evaluate(f"{MAP}.view") == zoomed
     assert f"of {count} selected" in selected.inner_text()
-    press(page, "clear selection")
-    for offset in range(0, int(width) * 8, 37):
-        page.mouse.move(x + offset % width, y + height * (0.15 + 0.09 * (offset // width)))
-        if page.locator(".tip i").count():
-            return
-    pytest.fail("Hovering never showed a picture.")
+    press(page, "Show all")
+    page.wait_for_function(f"{MAP}.faceBoxes.length == 0 && !{MAP}.due")
+    point = page.evaluate(f"({{x: {MAP}.xs[0], y: {MAP}.ys[0]}})")
+    page.locator(".map canvas").hover(position=point)
+    expect(page.locator(".tip b")).to_have_text(re.compile(r"C\d"))
+    page.locator(".map canvas").click(position=point)
+    page.locator(".assignments .legend").wait_for()
+    assert len(page.evaluate(f"{MAP}.drawing.followed.path")) > 1
+    with page.expect_download() as download:
+        press(page, "Save as a picture")
+    assert Image.open(download.value.path()).width == 3 * page.evaluate(f"{MAP}.div.clientWidth")
+
+
+def test_with_no_link_the_network_is_untrained_and_one_click_skips_ahead(visit):
+    page = visit()
+    wait_for(page, "The network is untrained")
+    assert "pretraining=scratch" in page.url
+    press(page, "Skip pretraining")
+    wait_for_badge(page, "C9")
+    expect(page.locator(".card").first).to_contain_text(re.compile(r"C0.*\d+% “1”"))
+    page.set_viewport_size({"width": 1024, "height": 768})
+    page.wait_for_timeout(500)
+    cut = "parts => parts.filter(part => part.scrollWidth > part.clientWidth + 1).map(part => part.innerText)"
+    assert page.locator(".head *, .foot *, .phases *, .transport").evaluate_all(cut) == []
+    boxes = page.evaluate(f"{MAP}.badges.map(badge => badge.box)")
+    assert all(abs(a["x"] - b["x"]) > 20 or abs(a["y"] - b["y"]) > 15 for a, b in combinations(boxes, 2))
 
 
 def test_rewind_branch_compare_and_replay(page, visit, tmp_path):
     play_past(page, 300)
     pause(page)
-    page.get_by_role("slider", name="Timeline").fill("3")
+    for _ in range(3):
+        page.get_by_role("slider", name="Timeline").press("ArrowLeft")
     wait_for(page, "Rewound")
     nudge(page, "α")
     expect(page.get_by_role("combobox", name="Run").get_by_role("option")).to_have_count(2)
@@ -124,11 +139,12 @@ def test_rewind_branch_compare_and_replay(page, visit, tmp_path):
     press(page, "Close")
     go_to(page, "Compare")
     wait_for(page, "with each run's cluster")
-    assert page.locator(".board [class^=top] .js-plotly-plot").count() == 2
+    assert page.locator(".board [class^=top] canvas").count() == 2
 
     replay = visit((tmp_path / "replay.html").as_uri())
     play_past(replay, 30)
-    replay.get_by_role("slider", name="Timeline").fill("1")
+    replay.get_by_role("slider", name="Timeline").fill("0")
+    replay.keyboard.press("ArrowRight")
     assert step(replay) == 1
     assert replay.locator(".card").count() == 10
 
@@ -155,12 +171,6 @@ def test_controls_say_why_they_are_off_and_paper_shows_its_cost(visit):
     wait_for(page, "Only for DEC and DCEC")
     expect(page.get_by_role("slider", name="α")).to_be_disabled()
     wait_for(page, "The paper recipe will take up to")
-
-
-def test_without_webgl(visit):
-    page = visit("?size=2000&data=mnist-test", WITHOUT_WEBGL)
-    wait_for(page, "667 of 2,000 samples (no WebGL)")
-    expect(page.locator(".map .point")).to_have_count(667, timeout=30_000)
 
 
 def test_a_local_server_answers_only_as_localhost(server):

@@ -26,7 +26,7 @@ class Screen:
     """Shows a board as of the last `look`, however much has happened since."""
 
     def __init__(self, board):
-        self.feed, self.sent, self.panels = Feed(board, webgl=True), 0, {}
+        self.feed, self.sent, self.panels = Feed(board), 0, {}
         self.look()
 
     def look(self):
@@ -122,36 +122,36 @@ def test_only_changed_panels_are_sent(space, trained):
 def test_other_data_drops_the_zoom_and_a_branch_keeps_it(space, trained):
     screen = Screen(TrainBoard(space))
     scope = screen.news["zoomScope"]
-    screen.use("scrub", "100")
+    screen.use("scrub", "80")
     screen.use("step")
-    assert (screen.look().news["zoomScope"], space.run.branched_at) == (scope, 100)
+    assert (screen.look().news["zoomScope"], space.run.branched_at) == (scope, 80)
     screen.use("data", "toy-rings")
     assert screen.look().news["zoomScope"] != scope
 
 
 def test_runs_are_named_by_their_data_and_what_sets_them_apart(space):
     first = play(space.start(load_dataset("toy-blobs", size=90), Settings(n_clusters=3)), 60)
-    first.scrub(50)
+    first.scrub(40)
     space.change(first, {"alpha": 0.5})
     space.change(first, {"method": "dec", "n_clusters": 4}).step_once()
     space.reset(first)
     titles = list(run_titles(space.runs).values())
     assert titles == [
         "DCEC · α 1 · toy-blobs (90)",
-        "DCEC · α 0.5, from step 50 · toy-blobs (90)",
+        "DCEC · α 0.5, from step 40 · toy-blobs (90)",
         "DEC · K 4 · toy-blobs (90)",
         "DCEC · α 1 · toy-blobs (90) · take 2",
     ]
-    assert file_stem(titles[1]) == "dcec-alpha-0.5-from-step-50-toy-blobs-90"
+    assert file_stem(titles[1]) == "dcec-alpha-0.5-from-step-40-toy-blobs-90"
 
 
 def test_compare_keeps_its_runs_and_a_timeline_position_only_for_them(space, trained):
     others = [play(space.change(trained, {"seed": seed})) for seed in (1, 2)]
     screen = Screen(CompareBoard(space))
     screen.use("scrub", "100")
-    assert screen.look().text("status") == "step 100"
+    assert screen.look().text("status").endswith("step 100")
     screen.use(f"compare {trained.id}", False)
-    assert screen.look().text("status") == f"step {trained.step}"
+    assert re.fullmatch(rf".*(won|level).*step {trained.step}", screen.look().text("status"))
     assert Screen(CompareBoard(space)).news["subject"] == " ".join(run.id for run in others)
     screen.use("race", space.run.id)
     assert [(run.settings.method, run.settings.seed) for run in compared(space)] == [
@@ -171,14 +171,15 @@ def test_a_name_leaves_the_filter_alone_and_reaches_the_next_download(space, tra
     table = pd.read_csv(io.BytesIO(board.download.content))
     assert set(table["name"][table["cluster"] == 1]) == {"<wren>"}
     assert board.download.name.endswith("data-assignments.csv")
-    assert re.search(r'aria-pressed="true"[^>]*>1 · &lt;wren&gt;', filters.look().panels["controls"]["html"])
+    assert re.search(r'aria-pressed="true"[^>]*>C1 · &lt;wren&gt;', filters.look().panels["controls"]["html"])
 
 
 def test_the_playground_skips_to_clustering_and_scores_a_drag(space):
     screen = Screen(PlaygroundBoard(space))
     screen.use("method", "dcec")
     space.run.wait()
-    assert "0 of 3,000" in screen.look().text("status")
+    assert space.run.stage_at(space.run.step) == (space.run.recipe.stages_under(space.run.settings)[-1], 0)
+    screen.look()
     screen.use("centroid", [0, 1e3, 1e3])
     space.run.wait()
     assert float(re.search(r"ACC ([\d.]+)", screen.look().text("status"))[1]) < 0.7

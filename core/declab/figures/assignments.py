@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from declab.data.dataset import Dataset
-from declab.figures.style import Figure, colour, hidden_axis, layout, note, plain
-from declab.figures.thumbnails import picture
+from declab.figures.galleries import tile
+from declab.figures.style import Figure, axis, cluster_title, colour, layout, plain
 from declab.spec.snapshots import Array, Snapshot, watched_samples
 
 SHOWN = 24
 _STEPS_PER_CHOICE = 300
-_BLOCK, _BAR, _THUMB = 2.62, 1.0, 0.27  # widths along the x axis
 
 
 def telling_samples(frames: Sequence[Snapshot], among: Array | None = None, kernel: bool = True) -> Array:
@@ -34,84 +33,63 @@ def telling_samples(frames: Sequence[Snapshot], among: Array | None = None, kern
     return np.asarray(ranked[::-1][from_end][::-1])
 
 
-def q_beside_p(frame: Snapshot, samples: Array, dataset: Dataset) -> Figure:
-    """Each sample's row of Q, and of P, as one bar cut into the clusters' shares."""
+def q_beside_p(frame: Snapshot, points: Array, dataset: Dataset) -> str:
+    """The rows of Q and of P of some watched samples, each as one bar cut into the clusters' shares."""
     assert frame.q is not None and frame.p is not None
-    rows, indices = SHOWN // 2, watched_samples(len(dataset))[samples]
-    thumb = _THUMB if dataset.pictures is not None else 0.62 if dataset.texts is None else 1.9
-    block = _BLOCK - _THUMB + thumb
-    left, y = block * (np.arange(len(samples)) // rows) + thumb, np.arange(len(samples)) % rows
-    order = np.argsort(-frame.q[samples], axis=1)
-    bars = [
-        _bars(name, shares[samples], order, left + shift, y)
-        for name, shares, shift in (("q", frame.q, 0), ("p", frame.p, 1.16))
+    rows = []
+    for point, sample in zip(points, watched_samples(len(dataset))[points], strict=True):
+        order, caption = np.argsort(-np.maximum(frame.q[point], frame.p[point]))[:3], dataset.captions[sample]
+        order = order[np.argsort(-frame.q[point, order])]
+        face = (
+            tile(sample)
+            if dataset.pictures is not None
+            else f'<span title="{plain(caption, 200)}">{plain(caption)}</span>'
+        )
+        bars = share_bar("q", frame.q[point], order) + share_bar("p", frame.p[point], order)
+        rows.append(f'<li data-sample="{sample}">{face}{bars}</li>')
+    heading = '<li class="heading"><span></span><span><b>Q</b> model</span><span><b>P</b> target</span></li>'
+    half, kind = (
+        -(-len(rows) // 2),
+        "pictures" if dataset.pictures is not None else "ids" if dataset.texts is None else "texts",
+    )
+    columns = "".join(f"<ol>{heading}{''.join(part)}</ol>" for part in (rows[:half], rows[half:]) if part)
+    return f'<div class="shares {kind}">{columns}</div>'
+
+
+def share_bar(symbol: str, shares: Array, clusters: Array) -> str:
+    """These clusters' shares in colour, and the others' as a grey rest. A narrow piece hides its text."""
+    pieces = (
+        f'<b style="width:{share:.1%};background:{colour(cluster)}" title="{symbol} = {share:.3f} for {name}">'
+        f"<span>{name}<em> {share:.0%}</em></span></b>"
+        for cluster, share in zip(clusters.tolist(), shares[clusters].tolist(), strict=True)
+        if share > 0.004 and (name := cluster_title(cluster))
+    )
+    return f'<div class="bar">{"".join(pieces)}</div>'
+
+
+def shares_over_time(frames: Sequence[Snapshot], point: int) -> Figure:
+    """A watched sample's q and p for the three clusters that it has leant to most."""
+    rows = [
+        (frame.step, frame.q[point], frame.p[point]) for frame in frames if frame.q is not None and frame.p is not None
     ]
-    annotations = [
-        note(x + shift, -0.95, text, font={"size": 15})
-        for x in np.unique(left)
-        for shift, text in ((0.5, "<b>Q</b> model"), (1.08, "→"), (1.66, "<b>P</b> target"))
+    steps, q, p = (np.array(part) for part in zip(*rows, strict=True))
+    data = [
+        {
+            "type": "scatter",
+            "mode": "lines" if len(steps) > 2 else "lines+markers",
+            "name": f"{symbol} {cluster_title(cluster)}",
+            "x": steps,
+            "y": shares[:, cluster],
+            "line": {"color": colour(cluster), **style},
+        }
+        for cluster in np.argsort(-q.max(axis=0))[:3].tolist()
+        for symbol, shares, style in (("q", q, {"width": 3}), ("p", p, {"width": 2, "dash": "dot", "shape": "hv"}))
     ]
-    images = []
-    for index, x, row in zip(indices, left, y, strict=True):
-        if dataset.pictures is not None:
-            place = {
-                "x": float(x - 0.04),
-                "y": int(row),
-                "xref": "x",
-                "yref": "y",
-                "xanchor": "right",
-                "yanchor": "middle",
-            }
-            images.append({"source": picture(dataset.pictures[index]), "sizex": _THUMB, "sizey": 0.94, **place})
-        else:
-            annotations.append(
-                note(
-                    x - 0.03,
-                    row,
-                    plain(dataset.captions[index], 9 if dataset.texts is None else 19),
-                    xanchor="right",
-                    font={"size": 11},
-                )
-            )
-    return {
-        "data": bars,
-        "layout": layout(
-            xaxis=hidden_axis(0, 2 * block - 0.15, fixedrange=True),
-            yaxis=hidden_axis(rows - 0.5, -1.45, fixedrange=True),
-            barmode="overlay",
-            bargap=0.16,
-            images=images,
-            annotations=annotations,
-        ),
+    axes = {
+        "xaxis": axis("step", fixedrange=True),
+        "yaxis": axis(range=[-0.03, 1.03], tickformat=".0%", fixedrange=True),
     }
-
-
-def _bars(name: str, shares: Array, order: Array, left: Array, y: Array) -> dict[str, object]:
-    """The three likeliest clusters in colour, and all the others as one grey rest."""
-    top = np.take_along_axis(shares.astype(np.float32), order[:, :3], axis=1)
-    widths = np.c_[top, (1 - top.sum(axis=1)).clip(0)]
-    clusters = np.c_[order[:, :3], np.full(len(order), -1)]
-    sample, part = np.nonzero(widths > 0.004)
-    pieces = list(zip(clusters[sample, part].tolist(), widths[sample, part].tolist(), strict=True))
     return {
-        "type": "bar",
-        "orientation": "h",
-        "y": y[sample],
-        "x": _BAR * widths[sample, part],
-        "base": np.round(left[sample] + _BAR * (widths.cumsum(axis=1) - widths)[sample, part], 3).tolist(),
-        "marker": {"color": [colour(cluster) if cluster >= 0 else "rgba(138,143,152,0.35)" for cluster, _ in pieces]},
-        "text": [
-            "" if cluster < 0 or width < 0.11 else f"<b>{cluster}</b>" + (f"  {width:.0%}" if width > 0.42 else "")
-            for cluster, width in pieces
-        ],
-        "textposition": "inside",
-        "insidetextanchor": "middle",
-        "textangle": 0,
-        "constraintext": "none",
-        "textfont": {"color": "white", "size": 12},
-        "hovertext": [
-            f"{name} = {width:.3f} for {f'cluster {cluster}' if cluster >= 0 else 'the rest'}"
-            for cluster, width in pieces
-        ],
-        "hoverinfo": "text",
+        "data": data,
+        "layout": layout(**axes, showlegend=True, legend={"y": 0.5}, margin={"l": 44, "r": 4, "t": 6, "b": 38}),
     }

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from declab.analysis.verdict import KEvidence
-from declab.figures.style import GREY, LINES, Figure, axis, by_cluster, colour, layout, plain
+from declab.figures.style import GREY, LINES, Figure, axis, by_cluster, cluster_title, colour, layout, plain
 from declab.spec.snapshots import Array, Snapshot
 
 
@@ -22,7 +22,7 @@ def cluster_bars(series: Mapping[str, Array], title: str, number: str = "{:.2f}"
         {
             "type": "bar",
             "name": name,
-            "x": list(range(k)),
+            "x": [cluster_title(cluster) for cluster in range(k)],
             "y": values.tolist(),
             "cliponaxis": False,
             "text": [
@@ -32,12 +32,12 @@ def cluster_bars(series: Mapping[str, Array], title: str, number: str = "{:.2f}"
                 for value in values
             ],
             "textposition": "outside",
-            "hovertemplate": f"{name} %{{y:.4~g}} · cluster %{{x}}<extra></extra>",
+            "hovertemplate": f"{name} %{{y:.4~g}} · %{{x}}<extra></extra>",
             "marker": {"color": [colour(j) for j in range(k)], "opacity": 0.45 if position < len(series) - 1 else 1},
         }
         for position, (name, values) in enumerate(series.items())
     ]
-    return {"data": data, "layout": _titled(title, xaxis=axis("cluster", dtick=1 if k <= 20 else 5), yaxis=axis())}
+    return {"data": data, "layout": _titled(title, xaxis=axis(dtick=1 if k <= 20 else 5), yaxis=axis())}
 
 
 def cluster_over_time(steps: Sequence[int], labels: Array, k: int) -> Figure:
@@ -53,7 +53,9 @@ def cluster_over_time(steps: Sequence[int], labels: Array, k: int) -> Figure:
     return {
         "data": [trace],
         "layout": _titled(
-            "Its cluster over time", xaxis=axis("step"), yaxis=axis(range=[-0.6, k - 0.4], dtick=max(1, k // 5))
+            "Its cluster over time",
+            xaxis=axis("step"),
+            yaxis=axis(range=[-0.6, k - 0.4], dtick=max(1, k // 5), tickprefix="C"),
         ),
     }
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from declab.figures.style import GREY, LINES, Figure, axis, colour, layout, note, plain
+from declab.figures.style import GREY, INK, LINES, Figure, axis, colour, layout, note, plain
 from declab.spec.history import History
-from declab.spec.settings import SPECS, Change, as_text
+from declab.spec.settings import Change, as_text
 
 _LOSSES = {
     "KL": LINES[0],
@@ -17,7 +17,8 @@ _LOSSES = {
     "layer": LINES[4],
     "anchor": GREY,
 }
-_MOST_POINTS = 150
+_MOST_POINTS, _MOST_MARKS = 150, 12
+_RUN_DASHES = ("solid", "dash", "dot", "dashdot")
 _CHANGED_AXIS = {"type": "log", "dtick": 1, "tickformat": "~%", "range": [-4.1, -0.5]}
 _FLOOR = 1e-4  # where a change of zero is drawn on the log axis
 
@@ -26,64 +27,47 @@ def training_curves(history: History, changes: Sequence[Change], tol: float, lab
     columns = 3 if labelled else 2
     drawn = {name: _LOSSES.get(name) or colour(5 + index) for index, name in enumerate(history.loss_terms())}
     data = [_line(history, name, shade, 1) for name, shade in drawn.items()]
-    data.append(_line(history, "changed", LINES[0], 2))
+    data += [_line(history, "changed", LINES[0], 2), *([] if drawn else [_line(history, "KL", GREY, 1)])]
     key = "  ".join(
         f"<span style='color:{shade}'>{plain(name).replace('reconstruction', 'recon.').replace(' layers', '')}</span>"
         for name, shade in drawn.items()
     )
     titles = [
         "<b>Loss</b>",
-        "<b>Labels changed</b>",
+        "<b>Changed</b>",
         f"<b><span style='color:{LINES[0]}'>ACC</span>  <span style='color:{LINES[2]}'>NMI</span></b>",
     ]
     levels = [(2, tol, LINES[4], f"tol {as_text(tol)}")] if tol else []
     if labelled:
         data += [_line(history, "acc", LINES[0], 3), _line(history, "nmi", LINES[2], 3)]
         if baseline := history.baselines.get("autoencoder + k-means"):
-            lower, upper = sorted(((baseline["acc"], LINES[0]), (baseline["nmi"], LINES[2])))
-            levels += [(3, *lower, ""), (3, *upper, "AE + k-means")]
+            levels += [(3, baseline["acc"], LINES[0], ""), (3, baseline["nmi"], LINES[2], "")]
     figure = _panels(data, titles[:columns], max(history.frames[-1].step, 50), levels)
     panels = figure["layout"]
-    panels["yaxis"] |= {"type": "log", "dtick": 1, "tickformat": "~g"}
+    panels["yaxis"] |= _log_axis([value for name in drawn for value in history.curve(name)[1]])
     panels["yaxis2"] |= _CHANGED_AXIS
     if labelled:
         lowest = min(
             [*history.curve("nmi")[1], *history.curve("acc")[1], *(level[1] for level in levels if level[0] == 3), 0.9]
         )
         panels["yaxis3"] |= {"range": [max(0, lowest - 0.06), 1.005], "nticks": 5}
-    panels["annotations"].append(
-        note(
-            0,
-            0,
-            key,
-            xref="paper",
-            yref="paper",
-            xanchor="left",
-            yanchor="top",
-            yshift=-18,
-            xshift=-30,
-            font={"size": 12},
-        )
-    )
-    for position, change in enumerate(_marked(changes)):
-        for column in range(1, columns + 1):
-            place = {"xref": f"x{_suffix(column)}", "yref": f"y{_suffix(column)} domain"}
-            line = {"color": GREY, "width": 1, "dash": "dot"}
-            panels["shapes"].append(
-                {"type": "line", "x0": change.step, "x1": change.step, "y0": 0, "y1": 1, "line": line, **place}
+    below = {"xref": "paper", "yref": "paper", "yanchor": "top", "yshift": -18}
+    panels["annotations"].append(note(0, 0, key, xanchor="left", xshift=-36, **below))
+    if labelled and baseline:
+        panels["annotations"].append(note(1, 0, "– – k-means on z", xanchor="right", xshift=6, **below))
+    waits = [("Starts with<br>Play", drawn), ("Starts with<br>clustering", history.latest("changed") is not None)]
+    waits.append(("Starts with<br>the clusters", history.latest("acc")))
+    for column, (text, has_begun) in enumerate(waits[:columns], start=1):
+        across, up = (f"{name}{_suffix(column)}" for name in "xy")
+        if not has_begun:
+            panels["annotations"].append(
+                note(0.5, 0.75, text, xref=f"{across} domain", yref=f"{up} domain", opacity=0.6)
             )
-        text = "moved" if change.name == "centroid" else f"{SPECS[change.name].label} {as_text(change.value)}"
-        panels["annotations"].append(
-            note(
-                change.step,
-                0.95 - 0.13 * (position % 4),
-                text,
-                xref="x2",
-                yref="y2 domain",
-                font={"size": 12},
-                xanchor="right" if change.step > history.frames[-1].step / 2 else "left",
-            )
-        )
+        panels["shapes"] += [
+            {"type": "line", "x0": step, "x1": step, "y0": 0, "y1": 1, "xref": across, "yref": f"{up} domain"}
+            | {"line": {"color": GREY, "width": 1, "dash": "dot"}}
+            for step in sorted({change.step for change in changes if change.is_shown})[-_MOST_MARKS:]
+        ]
     return figure
 
 
@@ -98,12 +82,13 @@ def single_curve(history: History, tol: float) -> Figure:
 
 
 def overlaid_curves(histories: Mapping[str, History], labelled: bool) -> Figure:
-    """The same curves for several runs, a colour to a run."""
+    """The same curves for several runs. Colours are the clusters', so runs differ in their dashes."""
     names = ["KL", "changed", *(["acc"] if labelled else [])]
     data = [
-        _line(history, name, shade, column)
+        _line(history, name, INK, column)
         | {"name": plain(title), "showlegend": column == 1, "legendgroup": plain(title)}
-        for (title, history), shade in zip(histories.items(), LINES, strict=False)
+        | {"line": {"color": INK, "width": 2, "dash": dash}}
+        for (title, history), dash in zip(histories.items(), _RUN_DASHES, strict=False)
         for column, name in enumerate(names, start=1)
     ]
     last = max(history.frames[-1].step for history in histories.values())
@@ -116,9 +101,16 @@ def overlaid_curves(histories: Mapping[str, History], labelled: bool) -> Figure:
     return figure
 
 
-def _marked(changes: Sequence[Change]) -> list[Change]:
-    """The last word at each step, for the latest few."""
-    return list({(change.step, change.name): change for change in changes if change.name != "max_steps"}.values())[-8:]
+def _log_axis(values: Sequence[float]) -> dict[str, Any]:
+    powers = np.log10(np.clip(values or [0.01, 1], 1e-8, 1e8))
+    low, high = powers.min() - 0.15, powers.max() + 0.15
+    return {
+        "type": "log",
+        "tickformat": "~g",
+        "range": [low, high],
+        "dtick": "D2" if high - low < 1.8 else 1,
+        "minorloglabels": "complete",
+    }
 
 
 def _line(history: History, name: str, shade: str, column: int) -> dict[str, Any]:
@@ -143,7 +135,7 @@ def _line(history: History, name: str, shade: str, column: int) -> dict[str, Any
 def _panels(
     data: list[dict[str, Any]], titles: Sequence[str], last_step: int, levels: Sequence[tuple[int, float, str, str]]
 ) -> Figure:
-    gap = 0.095
+    gap = 0.12
     width = (1 + gap) / len(titles)
     panels = layout(margin={"l": 42, "r": 8, "t": 24, "b": 38}, font={"size": 12}, annotations=[], shapes=[])
     for column, title in enumerate(titles, start=1):
@@ -153,7 +145,7 @@ def _panels(
             domain=domain,
             anchor=f"y{suffix}",
             range=[0, last_step * 1.03],
-            nticks=4,
+            nticks=3,
             tickformat="~s",
             showgrid=False,
             fixedrange=True,

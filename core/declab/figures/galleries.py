@@ -1,38 +1,48 @@
 """Samples by cluster, and along the trained pathway, as HTML. Tiles are filled in from the sample sheet."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from declab.analysis.scores import cross_table
 from declab.data.dataset import Dataset
 from declab.data.preparation import TablePreparation
-from declab.figures.style import colour, plain
+from declab.figures.style import cluster_title, colour, plain
 from declab.figures.thumbnails import data_uri, encoded, face, mosaic
 from declab.spec.snapshots import Array, Snapshot, watched_samples
 
-_PER_CLUSTER = 16
+_PER_CLUSTER = 12
 
 
-def tiles(samples: Iterable[int]) -> str:
-    """Watched samples, by position."""
-    return "".join(f'<i data-sample="{sample}"></i>' for sample in samples)
+def tile(sample: int) -> str:
+    return f'<i data-sample="{sample}"></i>'
 
 
 def cluster_cards(frame: Snapshot, dataset: Dataset, names: Mapping[int, str]) -> str:
     assert frame.q is not None and frame.labels is not None
     k = frame.q.shape[1]
     labels, confidence, sizes = frame.q.argmax(axis=1), frame.q.max(axis=1), np.bincount(frame.labels, minlength=k)
-    watched, cards = watched_samples(len(dataset)), []
+    watched, mains, cards = watched_samples(len(dataset)), main_classes(dataset, frame.labels, k), []
     for cluster in range(k):
         members = np.flatnonzero(labels == cluster)
         if dataset.pictures is not None:
-            body = f'<div class="tiles">{tiles(sure_to_unsure(members, confidence))}</div>'
+            body = f'<div class="tiles">{"".join(map(tile, watched[sure_to_unsure(members, confidence)]))}</div>'
         else:
             body = description(dataset, watched[members[np.argsort(-confidence[members], kind="stable")]], 4)
-        name = plain(names.get(cluster, ""))
-        header = f'<b>{cluster}</b><span title="{name}">{name}</span><em>{sizes[cluster]:,}</em>'
-        cards.append(f'<div class="card" style="--cluster:{colour(cluster)}"><header>{header}</header>{body}</div>')
+        title = plain(cluster_title(cluster, names), 70)
+        header = f'<header><b title="{title}">{title}</b><em>{sizes[cluster]:,}</em></header>'
+        header += f'<p title="{plain(mains[cluster])}">{plain(mains[cluster])}</p>' * bool(mains[cluster])
+        cards.append(f'<div class="card" style="--cluster:{colour(cluster)}">{header}{body}</div>')
     return f'<div class="cards {"wide" * (dataset.pictures is None)}">{"".join(cards)}</div>'
+
+
+def main_classes(dataset: Dataset, labels: Array, k: int) -> list[str]:
+    """Each cluster's purity and commonest label, as in: 98% “7”. Empty without labels, and not escaped."""
+    if not dataset.classes or not dataset.classes[1]:
+        return [""] * k
+    codes, names = dataset.classes
+    table = cross_table(codes, labels, (len(names), k))
+    return [f"{row.max() / row.sum():.0%} “{names[row.argmax()]}”" if row.any() else "" for row in table.T]
 
 
 def sure_to_unsure(members: Array, confidence: Array) -> Array:
@@ -100,7 +110,7 @@ def pathway_strip(frame: Snapshot, dataset: Dataset) -> str:
 def gallery(dataset: Dataset, samples: Array, clusters: Array, captions: Sequence[str] | None = None) -> str:
     """Any samples, each over its cluster's colour. Those without a picture show their text or id."""
     items, kind = [], "" if dataset.pictures is not None else "rows" if dataset.texts is None else "texts"
-    for sample, cluster, caption in zip(samples, clusters, captions or map(str, clusters), strict=True):
+    for sample, cluster, caption in zip(samples, clusters, captions or map(cluster_title, clusters), strict=True):
         name, text = plain(dataset.ids[sample], 200), plain(caption)
         shown = "" if kind else f'<img alt="{name}" src="{face(dataset, sample)}">'
         if kind == "texts":

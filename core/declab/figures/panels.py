@@ -6,19 +6,22 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from declab.data.dataset import Dataset
-from declab.figures.assignments import q_beside_p, telling_samples
+from declab.figures.assignments import q_beside_p, shares_over_time, telling_samples
+from declab.figures.colouring import by_clusters
 from declab.figures.curves import training_curves
-from declab.figures.galleries import cluster_cards, described_by, pathway_strip
-from declab.figures.latent import POINTS_WITHOUT_WEBGL, latent_map
-from declab.figures.plane import code_plane
-from declab.figures.style import Figure
+from declab.figures.drawing import Framing, map_drawing, movers, path_of, with_selection
+from declab.figures.galleries import cluster_cards, described_by, pathway_strip, tile
+from declab.figures.latent import frame_colouring
+from declab.figures.plane import plane_framing, plane_layers
+from declab.figures.style import Figure, plain
 from declab.methods import method_of
 from declab.methods.base import Method
 from declab.spec.history import History
 from declab.spec.settings import Change, Settings
 from declab.spec.snapshots import Array, Snapshot, watched_samples
 
-Panel = dict[str, str | Figure]  # "head", and "html" or "figure"
+Panel = dict[str, str | Figure]  # a "head" and a "foot" of HTML, around "html", a "figure" or a "drawing"
+_RIDING_PICTURES = 130  # shown on a map that has no clusters to colour yet
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,6 @@ class View:
     colouring: str = "cluster"
     selection: Array = field(default_factory=lambda: np.empty(0, dtype=np.int64))
     names: Mapping[int, str] = field(default_factory=dict)
-    webgl: bool = True
 
     @property
     def frame(self) -> Snapshot:
@@ -63,45 +65,71 @@ class View:
 
 
 def head(title: str, remark: str = "", controls: str = "") -> str:
-    return f'<h3>{title}</h3><small title="{remark}">{remark}</small>{controls}'
+    return f"<h3>{title}</h3><small>{remark}</small><nav>{controls}</nav>"
 
 
-def map_panel(view: View, controls: str = "", waiting: str = "") -> Panel:
-    watched = len(view.frame.z)
-    drawn = watched if view.webgl else len(range(0, watched, -(-watched // POINTS_WITHOUT_WEBGL)))
-    remark = f"{drawn:,} of {len(view.dataset):,} samples" + ("" if view.webgl else " (no WebGL)")
-    if not view.method.has_centroids and view.frame.q is not None:
-        remark += " · no centroids: Q-weighted means"
-    figure = latent_map(
-        view.history.frames, view.colouring, view.watched_classes, view.selected, view.names, view.webgl
-    )
+def key(*entries: str) -> str:
+    """The small print under a map."""
+    return "".join(f"<span>{entry}</span>" for entry in entries if entry)
+
+
+def map_panel(
+    view: View, controls: str = "", waiting: str = "", like: Array | None = None, numbers: Array | None = None
+) -> Panel:
+    """`like` is another map to turn this one towards, and `numbers` gives each cluster another's number and colour."""
+    frames, frame, selected = view.history.frames, view.frame, view.selected
+    assert frame.xy is not None
+    colouring = frame_colouring(frame, view.colouring, view.watched_classes, view.names)
+    if numbers is not None and frame.q is not None:
+        colouring = by_clusters(numbers[frame.q.argmax(axis=1)], int(numbers.max()) + 1)
+    framing, moved = Framing.around(frame.xy, like), movers(frames)
+    drawing = map_drawing(frames, framing, colouring, view.names, numbers) | {"ringed": moved}
+    if len(selected) == 1:
+        drawing["followed"] = path_of(int(selected[0]), frames, framing)
+    else:
+        drawing = with_selection(drawing, selected)
+    drawing["faces"] = _RIDING_PICTURES * (frame.q is None and not colouring.named)
+    marks = ["◉ centroid" if view.method.has_centroids else "◉ mean, weighted by Q", f"○ changed cluster: {len(moved)}"]
+    count = f"{len(frame.z):,} of {len(view.dataset):,}" * (len(frame.z) < len(view.dataset))
     title = "z itself" if view.projection == "z" else f"{view.projection} of z"
-    return {"head": head(title, remark, controls), "figure": figure, "banner": waiting}
+    foot = key(waiting, colouring.key, *marks * (frame.q is not None))
+    return {"head": head(title, count, controls), "drawing": drawing, "foot": foot}
 
 
 def plane_panel(view: View, controls: str = "", movable: bool = True) -> Panel:
-    classes, movable = view.watched_classes, movable and view.method.has_centroids and view.frame.q is not None
-    figure = code_plane(view.history.frames, classes[0] if classes and view.colouring == "label" else None, movable)
-    remark = "contours: max Q · arrows: −∂KL/∂z" + (" · drag a centroid" if movable else "")
-    return {"head": head("The code z", remark if view.frame.q is not None else "", controls), "figure": figure}
+    frame, movable = view.frame, movable and view.method.has_centroids and view.frame.q is not None
+    colouring = frame_colouring(frame, view.colouring, view.watched_classes)
+    drawing = map_drawing(view.history.frames, plane_framing(frame), colouring) | plane_layers(frame, movable)
+    marks = ["→ the pull on a sample, −∂KL/∂z", "shading: q above 0.6, 0.75 and 0.9"] * (frame.q is not None)
+    return {
+        "head": head("The code z", "drag a centroid" * movable, controls),
+        "drawing": with_selection(drawing, view.selected) | {"ringed": movers(view.history.frames)},
+        "foot": key(*marks),
+    }
 
 
 def assignment_panel(view: View, controls: str = "") -> Panel:
-    frame = view.frame
+    frame, selected = view.frame, view.selected
     if frame.q is None:
         return pathway_panel(view, controls)
-    selected = view.selected
-    samples = telling_samples(view.history.frames, selected, kernel=view.method.has_centroids)
-    remark = f"{len(samples)} of {len(selected):,} selected" if len(selected) else "sure to ambiguous"
-    remark += " · P takes over after the warm-up" if frame.phase == "initialisation" else " · P as of its last refresh"
-    return {"head": head("Q → P", remark, controls), "figure": q_beside_p(frame, samples, view.dataset)}
+    if len(selected) == 1:
+        dataset, sample = view.dataset, int(view.selection[0])
+        face = tile(sample) * (dataset.pictures is not None) + plain(dataset.captions[sample], 90)
+        return {
+            "head": head("Q and P of", face, controls),
+            "figure": shares_over_time(view.history.frames, selected[0]),
+        }
+    points = telling_samples(view.history.frames, selected, kernel=view.method.has_centroids)
+    remark = f"{len(points)} of {len(selected):,} selected" if len(selected) else "sure to ambiguous"
+    return {"head": head("Q → P", remark, controls), "html": q_beside_p(frame, points, view.dataset)}
 
 
 def pathway_panel(view: View, controls: str = "") -> Panel:
-    dropped = not view.method.keeps_decoder and view.frame.phase != "pretraining" and view.frame.step > 1
-    remark = "the dropped decoder lags behind" if dropped else "the trained pathway"
-    remark += " · it restores the mean of all orientations" * view.settings.any_orientation
-    return {"head": head("Noise", remark, controls), "html": pathway_strip(view.frame, view.dataset)}
+    dropped = not view.method.keeps_decoder and view.history.latest(
+        "warm-up" if view.frame.phase == "initialisation" else "KL"
+    )
+    remark = "the decoder is no longer trained" * bool(dropped) or "of all orientations" * view.settings.any_orientation
+    return {"head": head("Reconstruction", remark, controls), "html": pathway_strip(view.frame, view.dataset)}
 
 
 def curves_panel(view: View) -> Panel:
@@ -111,17 +139,14 @@ def curves_panel(view: View) -> Panel:
 def clusters_panel(view: View) -> Panel:
     if view.frame.q is None:
         return {"head": head("Clusters"), "html": '<p class="empty">They appear when the autoencoder is trained.</p>'}
-    remark = (
-        "each from most to least confident, with its size"
-        if view.dataset.pictures is not None
-        else described_by(view.dataset)
-    )
+    remark = "each from sure to unsure" if view.dataset.pictures is not None else described_by(view.dataset)
+    remark += ", with its size" + " and commonest label" * bool(view.dataset.classes)
     return {"head": head("Clusters", remark), "html": cluster_cards(view.frame, view.dataset, view.names)}
 
 
 def scoreline(view: View) -> str:
-    """The phase, the step and the scores, as HTML."""
-    parts = [view.frame.stage, f"step <b>{view.frame.step:,}</b>"]
+    """The step and the scores, as HTML."""
+    parts = [f"step <b>{view.frame.step:,}</b>"]
     for name, title in (("acc", "start's " * (view.frame.phase == "initialisation") + "ACC"), ("nmi", "NMI")):
         if (value := view.history.latest(name)) is not None:
             parts.append(f'{title} <b class="{name}">{value:.3f}</b>')

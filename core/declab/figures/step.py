@@ -55,7 +55,7 @@ def step_plane(trace: StepTrace, arrows: str = "") -> Figure:
         x, y = (trace.z_corrupted - trace.z) @ basis
         annotations.append(badge(x, y, "z̃", GREY))
     annotations += [
-        badge(x, y, f"μ<sub>{j}</sub>" if method_of(trace.settings).has_centroids else f"mean {j}", colour(j))
+        badge(x, y, f"μ<sub>{j}</sub>" if method_of(trace.settings).has_centroids else f"mean of C{j}", colour(j))
         for j, (x, y) in zip(pair, centroids, strict=True)
     ]
     annotations.append(badge(0, 0, "z", "#3a3f4a"))

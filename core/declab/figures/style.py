@@ -13,6 +13,7 @@ import numpy as np
 Figure = dict[str, Any]
 GREY = "#8a8f98"
 GRID = "rgba(128,134,148,0.2)"
+INK = "slategray"  # a board draws this in the colour of its text
 CLEAR = "rgba(0,0,0,0)"
 _FIRST = ("#3b82f6", "#f58518", "#22a55b", "#e5484d", "#9d6bf0", "#a97142", "#ee6fc0", "#14b8c8", "#c9b400", "#6b7f99")
 LINES = ("#3b82f6", "#f58518", "#22a55b", "#9d6bf0", "#e5484d")
@@ -23,7 +24,7 @@ def colour(cluster: int) -> str:
         return GREY
     if cluster < len(_FIRST):
         return _FIRST[cluster]
-    rgb = colorsys.hls_to_rgb(cluster * 0.618 % 1, (0.38, 0.5, 0.6)[cluster % 3], 0.6)
+    rgb = colorsys.hls_to_rgb(cluster * 0.618 % 1, (0.34, 0.43, 0.52)[cluster % 3], 0.6)
     return "#" + "".join(f"{round(255 * part):02x}" for part in rgb)
 
 
@@ -58,14 +59,17 @@ def badge(x: float, y: float, text: str, fill: str) -> dict[str, Any]:
 
 def plain(text: object, most: int = 60) -> str:
     """A user's text, inert in HTML and in Plotly's labels."""
-    text = str(text)
-    short = text if len(text) <= most else text[: most - 1] + "…"
-    return html.escape(short, quote=False).replace("$", "&#36;").replace("%{", "%&#123;").replace('"', "&#34;")
+    escaped = html.escape(shortened(str(text), most), quote=False)
+    return escaped.replace("$", "&#36;").replace("%{", "%&#123;").replace('"', "&#34;")
 
 
-def cluster_title(cluster: int, names: Mapping[int, str]) -> str:
-    """Not escaped."""
-    return f"{cluster} · {names[cluster]}" if names.get(cluster) else str(cluster)
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def cluster_title(cluster: int, names: Mapping[int, str] | None = None, most: int = 60) -> str:
+    """C3 is the cluster that files call 3. A bare number would be taken for a class. Not escaped."""
+    return f"C{cluster} · {shortened(names[cluster], most)}" if names and names.get(cluster) else f"C{cluster}"
 
 
 def to_json(value: Any) -> str:
@@ -74,7 +78,7 @@ def to_json(value: Any) -> str:
     def encode(array: Any) -> Any:
         if not isinstance(array, np.ndarray):
             return array.item()
-        packed = array.astype("<f4") if array.dtype.kind == "f" else array.astype("<i2")
+        packed = array.astype(_smallest_type(array))
         spec = {"dtype": packed.dtype.str[1:], "bdata": base64.b64encode(packed.tobytes()).decode()}
         return spec | ({"shape": ",".join(map(str, array.shape))} if array.ndim > 1 else {})
 
@@ -83,3 +87,10 @@ def to_json(value: Any) -> str:
         return dump(value, allow_nan=False)
     except ValueError:  # JSON has no NaN, and a browser would refuse the whole figure; Plotly reads null as a gap
         return dump(json.loads(dump(value), parse_constant=lambda name: None))
+
+
+def _smallest_type(array: np.ndarray[Any, Any]) -> str:
+    if array.dtype.kind == "f":
+        return "<f4"
+    low, high = int(array.min(initial=0)), int(array.max(initial=0))
+    return "<u1" if low >= 0 and high < 2**8 else "<i2" if max(-low, high) < 2**15 else "<i4"

@@ -11,9 +11,10 @@ from PIL import Image
 
 from declab.data.dataset import Dataset
 from declab.data.pixels import composite
+from declab.figures.style import shortened
 from declab.spec.snapshots import Array, watched_samples
 
-_TILE = 32
+_SHEET_SIDE, _SMALLEST_TILE = 1760, 32  # pixels
 
 
 def mosaic(images: Array, columns: int, gap: int = 0) -> Image.Image:
@@ -51,17 +52,25 @@ def face(dataset: Dataset, sample: int) -> str:
 
 
 @lru_cache(maxsize=8)
-def sample_sheet(dataset: Dataset) -> dict[str, Any]:
-    """The watched samples' ids, and their pictures on one square sheet. The browser gets it once."""
-    watched = watched_samples(len(dataset))
-    ids = [name if len(name) <= 80 else "…" + name[-79:] for name in dataset.ids.iloc[watched]]
-    if dataset.texts is not None:
-        return {"ids": [text if len(text) <= 240 else text[:239] + "…" for text in dataset.texts.iloc[watched]]}
-    if dataset.pictures is None:
-        return {"ids": ids}
-    columns = math.ceil(math.sqrt(len(watched)))
-    images = dataset.pictures[np.resize(watched, columns**2)]
-    sheet = mosaic(images, columns)
-    sheet.thumbnail((columns * _TILE, columns * _TILE))
-    kind = "png" if len(content := encoded(sheet)) < 1_200_000 else "jpeg"
-    return {"ids": ids, "columns": columns, "image": data_uri(content if kind == "png" else encoded(sheet, kind), kind)}
+def first_sheet(dataset: Dataset) -> dict[str, Any]:
+    """That of the watched samples. A browser gets it once."""
+    return sample_sheet(dataset, watched_samples(len(dataset)))
+
+
+def sample_sheet(dataset: Dataset, samples: Array) -> dict[str, Any]:
+    """These samples' captions, and their pictures side by side in one."""
+    sheet = {
+        "of": str(id(dataset)),
+        "samples": samples,
+        "captions": [shortened(caption, 240) for caption in dataset.captions.iloc[samples]],
+        "pictures": dataset.pictures is not None,
+        "texts": dataset.texts is not None,
+    }
+    if dataset.pictures is None or not len(samples):
+        return sheet
+    columns = math.ceil(math.sqrt(len(samples)))
+    picture, rows = mosaic(dataset.pictures[samples], columns), math.ceil(len(samples) / columns)
+    if picture.width > columns * (side := max(_SMALLEST_TILE, _SHEET_SIDE // columns)):
+        picture = picture.resize((columns * side, rows * side), Image.Resampling.LANCZOS)
+    kind = "png" if picture.mode == "L" else "jpeg"
+    return sheet | {"columns": columns, "rows": rows, "image": data_uri(encoded(picture, kind), kind)}

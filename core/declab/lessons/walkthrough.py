@@ -41,7 +41,7 @@ def _student_t(t: StepTrace) -> list[Scene]:
         ),
         Scene(
             "Distances",
-            f"Measure the squared distance to every centroid. Cluster {j} is nearest and cluster {rival} comes "
+            f"Measure the squared distance to every centroid. C{j} is nearest and C{rival} comes "
             f"next. k-means would stop here.",
             rf"\lVert z_i - \mu_{{{j}}} \rVert^2 = {_n(t.distances[j])} \qquad \lVert z_i - \mu_{{{rival}}} "
             rf"\rVert^2 = {_n(t.distances[rival])}",

@@ -47,7 +47,7 @@ class Board(ABC):
         """Changes whenever the content may have, gestures aside. Called often."""
 
     @abstractmethod
-    def content(self, webgl: bool) -> Content: ...
+    def content(self) -> Content: ...
 
     @abstractmethod
     def act(self, gesture: Gesture) -> str:

@@ -1,6 +1,6 @@
 """Several runs side by side, on one timeline."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
@@ -8,15 +8,16 @@ from declab.analysis.scores import renumbering
 from declab.errors import InputError
 from declab.figures import panels
 from declab.figures.curves import overlaid_curves
-from declab.figures.latent import latent_map
-from declab.figures.style import LINES, colour, plain
+from declab.figures.galleries import tile
+from declab.figures.style import cluster_title, colour, plain
 from declab.live.comparison import MOST_COMPARED, comparable, compared, race, titled
 from declab.live.run import LiveRun
 from declab.live.titles import data_title
 from declab.live.workspace import Workspace
 from declab.methods import METHODS
+from declab.runs.record import stop_message
 from declab.serving.board import Board, Content, Gesture, message
-from declab.serving.inputs import Control, button, timeline
+from declab.serving.inputs import Control, button, step_slider
 from declab.serving.status import map_notice, select, view_of
 from declab.spec.snapshots import Array, watched_samples
 
@@ -66,12 +67,12 @@ class CompareBoard(Board):
                     select(run, value)
         return _subject(runs)
 
-    def content(self, webgl: bool) -> Content:
+    def content(self) -> Content:
         runs = compared(self.workspace)
         controls: dict[str, panels.Panel] = {"controls": {"html": self._controls(runs)}}
         if len(runs) < 2:
             return Content("bare", controls, _subject(runs))
-        pictures, zoom_scope = self._pictures(runs, webgl), " ".join(run.family for run in runs)
+        pictures, zoom_scope = self._pictures(runs), " ".join(run.family for run in runs)
         return Content(f"compare of-{len(runs)}", controls | pictures, _subject(runs), runs[0].dataset, zoom_scope)
 
     def _choose(self, runs: list[LiveRun], toggled: LiveRun, on: bool) -> list[LiveRun]:
@@ -92,13 +93,13 @@ class CompareBoard(Board):
             + f'<header>Runs on {plain(data_title(current.dataset))}</header><div class="ticks">{boxes}</div>'
         )
 
-    def _pictures(self, runs: Sequence[LiveRun], webgl: bool) -> dict[str, panels.Panel]:
+    def _pictures(self, runs: Sequence[LiveRun]) -> dict[str, panels.Panel]:
         if not all(run.history.frames for run in runs):
             return {f"top{index}": message(plain(run.error, 200) or "Starting…") for index, run in enumerate(runs)}
         last = max(run.step for run in runs)
         step = min(last, self._rewound.get(_subject(runs), last))
         ticks = sorted({step, *(last * tick // _TICKS for tick in range(_TICKS + 1))})
-        views = [view_of(run, webgl, step=step) for run in runs]
+        views = [view_of(run, step=step) for run in runs]
         numbers, titles = _matched_numbers(views), titled(self.workspace, runs)
         toggle = (
             button("Pause", "pause", primary=True)
@@ -107,21 +108,18 @@ class CompareBoard(Board):
         )
         shown: dict[str, panels.Panel] = {
             "transport": {"html": toggle},
-            "timeline": timeline(ticks, ticks.index(step)),
-            "status": {"html": f"step <b>{step:,}</b>"},
+            "timeline": step_slider(ticks, ticks.index(step)),
+            "status": {"html": f"<p>{_standing(titles, views)}</p><span>step <b>{step:,}</b></span>"},
         }
         for index, (run, view) in enumerate(zip(runs, views, strict=True)):
-            like = views[0].frame.xy if index else None
-            figure = latent_map(
-                view.history.frames, selected=view.selected, webgl=webgl, like=like, numbers=numbers[index]
+            panel = panels.map_panel(view, like=views[0].frame.xy if index else None, numbers=numbers[index])
+            accuracy, reason = view.history.latest("acc"), view.frame.stop_reason
+            doing = f"Step {view.frame.step:,}. " + (
+                stop_message(reason, view.history) if reason else f"Now {view.frame.stage}."
             )
-            title = f'<span style="color:{LINES[index]}">{plain(titles[run])}</span>'
-            accuracy = view.history.latest("acc")
-            remark = f"step {view.frame.step:,} · " + (view.frame.stage if accuracy is None else f"ACC {accuracy:.3f}")
-            shown[f"top{index}"] = {
-                "head": panels.head(title, remark),
-                "figure": figure,
-                "banner": plain(run.error, 200) or map_notice(run, view),
+            shown[f"top{index}"] = panel | {
+                "head": panels.head(plain(titles[run]), "" if accuracy is None else f"ACC {accuracy:.3f}"),
+                "foot": panels.key(plain(run.error, 200) or doing, map_notice(run, view)),
             }
         histories = {titles[run]: view.history for run, view in zip(runs, views, strict=True)}
         shown["curves"] = {"figure": overlaid_curves(histories, runs[0].dataset.classes is not None)}
@@ -131,6 +129,21 @@ class CompareBoard(Board):
 
 def _subject(runs: Sequence[LiveRun]) -> str:
     return " ".join(run.id for run in runs)
+
+
+def _standing(titles: Mapping[LiveRun, str], views: Sequence[panels.View]) -> str:
+    """Who leads, or won. Only labels can say."""
+    over = all(view.frame.stop_reason for view in views)
+    if not views[0].dataset.classes:
+        return "Without labels there is no winner. Inspect judges each run's clusters." * over
+    scored = [(view.history.latest("acc"), title) for view, title in zip(views, titles.values(), strict=True)]
+    ranked = sorted(((round(acc, 3), plain(title)) for acc, title in scored if acc is not None), reverse=True)
+    if len(ranked) < len(views):
+        return ""
+    (best, first), (next_best, second) = ranked[:2]
+    if best == next_best:
+        return f"<b>{first}</b> and <b>{second}</b> are level, at ACC {best:.3f}."
+    return f"<b>{first} {'won' if over else 'leads'}</b>, with ACC {best:.3f} against {next_best:.3f} for {second}."
 
 
 def _matched_numbers(views: Sequence[panels.View]) -> list[Array | None]:
@@ -155,11 +168,13 @@ def _disagreement(views: Sequence[panels.View], numbers: Sequence[Array | None])
     watched, items = watched_samples(len(dataset)), []
     for sample in np.flatnonzero(differs[watched])[:_MOST_DISAGREEMENTS]:
         face = (
-            f'<i data-sample="{sample}"></i>'
+            tile(watched[sample])
             if dataset.pictures is not None
             else plain(dataset.captions[watched[sample]], 10 if dataset.texts is None else 30)
         )
-        chips = "".join(f'<b style="--cluster:{colour(vote)}">{vote}</b>' for vote in votes[:, watched[sample]])
+        chips = "".join(
+            f'<b style="--cluster:{colour(vote)}">{cluster_title(vote)}</b>' for vote in votes[:, watched[sample]]
+        )
         items.append(f"<figure>{face}<figcaption>{chips}</figcaption></figure>")
-    remark = f"{differs.sum():,} samples ({differs.mean():.1%}), with each run's cluster"
+    remark = f"{differs.sum():,} samples, with each run's cluster"
     return {"head": panels.head("Disagreement", remark), "html": f'<div class="tiles">{"".join(items)}</div>'}

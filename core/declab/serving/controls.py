@@ -1,7 +1,6 @@
 """The controls that show a run's settings, built from the settings table, and the reading of their gestures."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from declab.data.builtin import BUILTIN
@@ -25,11 +24,11 @@ _STOPS: dict[str, Sequence[float]] = {
     "refresh_interval": (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000),
     "schedule": (0.001, 0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4),
 }
-_PACES = ("1", "2", "5", "10", "20", "30", "50", "100", "200", "500")
+_PACES = ("1", "2", "5", "10", "20", "40", "70", "100", "200", "500")
 _NAMES = {name: name.upper() for name in METHODS} | {"kmeans": "k-means"}
 _RESTARTS = "restarts"
 _ADVANCED = (
-    "gamma", "learning_rate", "refresh_interval", "target", "prior", "start", "augment", "any_orientation", "anchor",
+    "gamma", "learning_rate", "refresh_interval", "target", "prior", "augment", "any_orientation", "anchor",
     "frozen", "recipe", "schedule", "seed",
 )  # fmt: skip
 
@@ -54,7 +53,7 @@ def run_menu(space: Workspace, run: LiveRun) -> str:
 
 def train_controls(space: Workspace, run: LiveRun) -> str:
     settings = run.settings
-    bundled = has_bundled_weights(run.dataset, replace(settings, pretraining="bundled"))
+    bundled = has_bundled_weights(run.dataset, settings)
     scratch = Control(
         "scratch",
         "From scratch",
@@ -67,10 +66,10 @@ def train_controls(space: Workspace, run: LiveRun) -> str:
         + _data_menu(space, run)
         + setting_controls(run, "method")
         + f'<p class="caption">{"On vectors, all use dense networks." * (not run.dataset.input_is_pixels)}</p>'
-        + setting_controls(run, "alpha", "tol", "noise", "n_clusters")
-        + scratch.switch(settings.pretraining == "scratch")
+        + setting_controls(run, "start", "alpha", "tol", "noise", "n_clusters")
+        + f"<details><summary>Advanced</summary>{scratch.switch(settings.pretraining == 'scratch')}"
         + Control("pace", "Steps per frame").slider(_PACES, str(run.state.steps_per_frame))
-        + f"<details><summary>Advanced</summary>{setting_controls(run, *_ADVANCED)}</details>"
+        + f"{setting_controls(run, *_ADVANCED)}</details>"
     )
 
 

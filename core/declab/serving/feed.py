@@ -1,17 +1,19 @@
 """One browser's connection to a board: gestures come in, in the order they were made, and changed panels go out."""
 
-import json
 import secrets
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+import numpy as np
+
 from declab.data.dataset import Dataset
 from declab.errors import InputError
 from declab.figures.style import to_json
-from declab.figures.thumbnails import sample_sheet
+from declab.figures.thumbnails import first_sheet, sample_sheet
 from declab.serving.board import Board, Gesture
 
+_MOST_FACES = 2000  # in one request
 _SERVER = secrets.token_hex(8)  # by which a browser notices a restart
 
 
@@ -24,8 +26,8 @@ class _Handover(NamedTuple):
 
 
 class Feed:
-    def __init__(self, board: Board, webgl: bool) -> None:
-        self._board, self._webgl = board, webgl
+    def __init__(self, board: Board) -> None:
+        self._board = board
         self._done = 0  # the number of the last gesture that was carried out or refused
         self._handovers: list[_Handover] = []
         self._version: Hashable = None
@@ -38,6 +40,11 @@ class Feed:
         A quick hand can click DEC and move α before the screen shows the new run. The gesture then still names the
         old one, and is passed on along the handovers that its screen had not yet `seen`.
         """
+        if "faces" in sent:  # no gesture, but a request for more of the samples' pictures and captions
+            dataset, samples = self._samples_of, np.array(sent["faces"][:_MOST_FACES], dtype=int)
+            return (
+                {"faces": sample_sheet(dataset, samples[(samples >= 0) & (samples < len(dataset))])} if dataset else {}
+            )
         self._handovers = [handover for handover in self._handovers if handover.number > sent["seen"]]
         subject, offered = sent["subject"], self._board.download
         for handover in self._handovers:
@@ -59,7 +66,7 @@ class Feed:
     def news(self) -> str:
         """JSON for the browser, in which the panels that it already has are null."""
         self._version = (done := self._done), self._board.version()
-        state, content = self._board.state(), self._board.content(self._webgl)
+        state, content = self._board.state(), self._board.content()
         panels = {name: to_json(panel) for name, panel in content.panels.items()}
         changed = ",".join(
             f'"{name}":{"null" if self._sent.get(name) == text else text}' for name, text in panels.items()
@@ -74,6 +81,6 @@ class Feed:
             "server": _SERVER,
         }
         if self._samples_of is not content.samples_of:
-            rest["sheet"] = sample_sheet(content.samples_of) if content.samples_of else {"ids": []}
+            rest["sheet"] = content.samples_of and first_sheet(content.samples_of)
         self._sent, self._samples_of = panels, content.samples_of
-        return f'{{"panels":{{{changed}}},{json.dumps(rest)[1:]}'
+        return f'{{"panels":{{{changed}}},{to_json(rest)[1:]}'

@@ -23,7 +23,7 @@ def choice(name: str, options: Mapping[str, str], chosen: str) -> str:
     )
 
 
-def timeline(steps: Sequence[int], at: int) -> Panel:
+def step_slider(steps: Sequence[int], at: int) -> Panel:
     """Sends the step that it is moved to, or "end", which a run that is playing may have moved meanwhile."""
     stops = [*map(str, steps[:-1]), "end"]
     return {"html": f'<div class="control">{_range(stops, at)} name="scrub" aria-label="Timeline"></div>'}

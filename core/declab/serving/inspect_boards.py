@@ -34,7 +34,7 @@ class RunMenuBoard(RunBoard):
         focus = hash(run.state.focus.samples.tobytes()), sorted(run.state.focus.clusters)
         return f"{run.id} {run.playing} {run.has_clusters} {focus}"
 
-    def panels(self, run: LiveRun, webgl: bool) -> dict[str, Panel]:
+    def panels(self, run: LiveRun) -> dict[str, Panel]:
         return {"controls": {"html": run_menu(self.workspace, run)}}
 
 
@@ -57,11 +57,11 @@ class MapBoard(RunMenuBoard):
         )
         return run
 
-    def panels(self, run: LiveRun, webgl: bool) -> dict[str, Panel]:
+    def panels(self, run: LiveRun) -> dict[str, Panel]:
         shown: dict[str, Panel] = {"controls": {"html": run_menu(self.workspace, run) + _cluster_filter(run)}}
         if not run.history.frames:
             return shown
-        view, highlighted = self._view(run, webgl), self._highlighted
+        view, highlighted = self._view(run), self._highlighted
         view = replace(view, selection=highlighted[1]) if highlighted and highlighted[0] is run else view
         return shown | {"map": self._map(run, view)}
 
@@ -93,7 +93,7 @@ class ExportBoard(Board):
             run.annotate(lambda notes: notes.with_name(cluster, name))
         return run.id
 
-    def content(self, webgl: bool) -> Content:
+    def content(self) -> Content:
         run, total = self._run, len(self._run.dataset)
         buttons = button(f"Download all {total:,} assignments", "download", value="assignments", primary=True)
         if len(self._chosen) < total:

@@ -40,7 +40,7 @@ class LessonBoard(Board):
             experiment.change(chosen_setting(experiment.steered, gesture))
         return experiment.steered.id
 
-    def content(self, webgl: bool) -> Content:
+    def content(self) -> Content:
         experiment, runs = self.experiment, list(self.experiment.runs.values())
         toggle = (
             button("Pause", "pause", primary=True)
@@ -56,7 +56,7 @@ class LessonBoard(Board):
         )
         shown: dict[str, panels.Panel] = {
             "transport": {"html": toggle + button("Reset", "reset")},
-            "status": {"html": f'<small><progress value="{share:.2f}"></progress>{status}</small>'},
+            "status": {"html": f'<p></p><span>{status}<progress value="{share:.2f}"></progress></span>'},
         }
         arms = list(experiment.lesson.arms.values())
         if controls := setting_controls(runs[-1], *experiment.lesson.controls):
@@ -67,7 +67,6 @@ class LessonBoard(Board):
                 continue
             view = view_of(
                 run,
-                webgl,
                 "label" if run.history.frames[-1].q is None else "cluster",
             )
             top, below = (_panel(name, view, narrow=len(runs) > 1) for name in arm.panels)
@@ -75,7 +74,7 @@ class LessonBoard(Board):
             remark = view.frame.stage * (not run.stop_reason) if accuracy is None else f"ACC {accuracy:.1%}"
             shown[f"top{index}"] = top | {
                 "head": panels.head(plain(arm.title), remark),
-                "banner": map_notice(run, view) if arm.panels[0] == "map" else "",
+                "foot": panels.key(map_notice(run, view) if arm.panels[0] == "map" else ""),
             }
             shown[f"below{index}"] = below
         same_data = len({id(run.dataset) for run in runs}) == 1

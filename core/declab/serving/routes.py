@@ -14,6 +14,7 @@ from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from declab.figures.style import to_json
 from declab.paths import PLOTLY_JS
 from declab.serving.board import BOARDS
 from declab.serving.feed import Feed
@@ -28,7 +29,7 @@ async def _feed(socket: WebSocket) -> None:
     await socket.accept()
     if (board := BOARDS.get(socket.path_params["token"])) is None:
         return await socket.close(_GONE)
-    feed, drawn = Feed(board, "webgl" in socket.query_params), asyncio.Event()
+    feed, drawn = Feed(board), asyncio.Event()
     sending = asyncio.create_task(_send_news(socket, feed, drawn))
     try:
         async for sent in socket.iter_json():
@@ -36,7 +37,7 @@ async def _feed(socket: WebSocket) -> None:
                 drawn.set()
             elif reply := await run_in_threadpool(_take, feed, sent):
                 with suppress(WebSocketDisconnect, RuntimeError):  # the page has gone; its last gestures still count
-                    await socket.send_json(reply)
+                    await socket.send_text(to_json(reply))
     finally:
         sending.cancel()
 

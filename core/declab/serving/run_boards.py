@@ -9,13 +9,15 @@ from declab.errors import InputError
 from declab.figures import panels
 from declab.figures.latent import COLOURINGS
 from declab.figures.panels import Panel, View
+from declab.figures.style import plain
+from declab.figures.timeline import timeline
 from declab.live.run import LiveRun
 from declab.live.sharing import link_of
-from declab.live.workspace import Workspace
+from declab.live.workspace import Workspace, has_bundled_weights
 from declab.serving.board import Board, Content, Gesture, message
 from declab.serving.controls import chosen_data, chosen_setting, setting_controls, train_controls
-from declab.serving.inputs import button, choice, timeline
-from declab.serving.status import activity, map_notice, select, view_of
+from declab.serving.inputs import button, choice
+from declab.serving.status import map_notice, select, status_panel, view_of
 from declab.spec.settings import SPECS, Settings
 
 _NOISE_SECONDS = 6  # for which the corrupted inputs are shown after noise changes
@@ -30,7 +32,7 @@ class RunBoard(Board):
         super().__init__()
         self.workspace, self._colouring, self._noise_until = workspace, "cluster", 0.0
 
-    def panels(self, run: LiveRun, webgl: bool) -> dict[str, Panel]:
+    def panels(self, run: LiveRun) -> dict[str, Panel]:
         raise NotImplementedError
 
     def link(self, run: LiveRun) -> Mapping[str, str] | None:
@@ -48,9 +50,9 @@ class RunBoard(Board):
             run.sharers,
         )
 
-    def content(self, webgl: bool) -> Content:
+    def content(self) -> Content:
         run = self.workspace.run
-        return Content(self.layout, self.panels(run, webgl), run.id, run.dataset, run.family, self.link(run))
+        return Content(self.layout, self.panels(run), run.id, run.dataset, run.family, self.link(run))
 
     def act(self, gesture: Gesture) -> str:
         run = self.workspace.find(gesture.subject)
@@ -68,6 +70,9 @@ class RunBoard(Board):
                 return space.reset(run)
             case "new seed":
                 return space.change(run, {"seed": (run.settings.seed + 1 + secrets.randbelow(999)) % 10_000})
+            case "skip":
+                was_playing, run = run.playing, space.change(run, {"pretraining": "bundled"})
+                run.play() if was_playing else None
             case "scratch":
                 return space.change(run, {"pretraining": "scratch" if value else "bundled"})
             case name if name in SPECS:
@@ -97,9 +102,9 @@ class RunBoard(Board):
     def _shows_noise(self) -> bool:
         return time.monotonic() < self._noise_until
 
-    def _view(self, run: LiveRun, webgl: bool) -> View:
+    def _view(self, run: LiveRun) -> View:
         unavailable = self._colouring == "label" and not run.dataset.classes
-        return view_of(run, webgl, "cluster" if unavailable else self._colouring)
+        return view_of(run, "cluster" if unavailable else self._colouring)
 
     def _colourings(self, view: View, names: tuple[str, ...] = COLOURINGS) -> str:
         offered = {name: name for name in names if name != "label" or view.dataset.classes}
@@ -119,19 +124,21 @@ class TrainBoard(RunBoard):
         settings = awaiting_estimate(self.workspace.run)
         return f"{self.workspace.run.id} {hash(settings)}" if settings else ""
 
-    def panels(self, run: LiveRun, webgl: bool) -> dict[str, Panel]:
-        history = run.history
+    def panels(self, run: LiveRun) -> dict[str, Panel]:
+        history, stages = run.history, run.recipe.stages_under(run.latest_settings)
+        steps = [frame.step for frame in history.frames] or [0]
         shown: dict[str, Panel] = {
             **self._controls(run),
             "transport": {"html": _transport(run)},
-            "timeline": timeline([frame.step for frame in history.frames], max(0, history.index_at(run.state.cursor))),
+            "timeline": {"html": timeline(stages, run.changes, steps, max(0, history.index_at(run.state.cursor)))},
         }
         if not history.frames:
-            shown["status"] = {"html": activity(run) if run.error else ""}
+            shown["status"] = {"html": f'<p class="warning">{plain(run.error, 300)}</p>'}
             return shown | self._waiting(message("" if run.error else "Starting PyTorch and encoding the samples…"))
-        view = self._view(run, webgl)
-        shown["status"] = {"html": panels.scoreline(view) + activity(run)}
-        return shown | self._pictures(run, view)
+        view = self._view(run)
+        skip = button("Skip pretraining", "skip", "Go on from the weights that come with declab")
+        can_skip = view.frame.phase == "pretraining" and has_bundled_weights(run.dataset, run.settings)
+        return shown | {"status": status_panel(run, view, skip * can_skip)} | self._pictures(run, view)
 
     def _controls(self, run: LiveRun) -> dict[str, Panel]:
         return {"controls": {"html": train_controls(self.workspace, run)}}
@@ -150,7 +157,7 @@ class TrainBoard(RunBoard):
     def _assignments(self, view: View) -> Panel:
         if view.frame.q is None:
             return panels.pathway_panel(view)
-        controls = button("clear selection", "select") * bool(len(view.selection))
+        controls = button("clear", "select", "Clear the selection") * bool(len(view.selection))
         shown = "noise" if self._shows_noise else "assignments"
         controls += choice("show", {"assignments": "Q, P", "noise": "noise"}, shown)
         return (panels.pathway_panel if self._shows_noise else panels.assignment_panel)(view, controls)
@@ -163,7 +170,7 @@ class SlowMotionBoard(RunBoard):
         run = self.workspace.run
         return f"{run.id} {run.playing}"
 
-    def panels(self, run: LiveRun, webgl: bool) -> dict[str, Panel]:
+    def panels(self, run: LiveRun) -> dict[str, Panel]:
         return {"controls": {"html": setting_controls(run, "method")}}
 
 

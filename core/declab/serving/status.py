@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from declab.analysis.projection import needs_umap
-from declab.figures.panels import View
+from declab.figures.panels import Panel, View, scoreline
+from declab.figures.story import story
 from declab.figures.style import plain
 from declab.live.mapping import drawable
 from declab.live.run import LiveRun
 from declab.progress import duration
 from declab.runs.record import stop_message
-from declab.spec.snapshots import watched_samples
 
 
-def view_of(run: LiveRun, webgl: bool, colouring: str = "cluster", step: int | None = None) -> View:
+def view_of(run: LiveRun, colouring: str = "cluster", step: int | None = None) -> View:
     """At a step or, with none, at the run's own timeline. The run must have a frame."""
     history, projection = drawable(run, run.state.cursor if step is None else step)
     return View(
@@ -26,46 +26,45 @@ def view_of(run: LiveRun, webgl: bool, colouring: str = "cluster", step: int | N
         colouring,
         run.state.focus.samples,
         run.state.notes.names,
-        webgl,
     )
 
 
-def select(run: LiveRun, drawn: Sequence[int]) -> None:
-    """The browser knows samples by their position among those that are drawn."""
-    watched = watched_samples(len(run.dataset))
-    run.focus_on(samples=watched[np.isin(np.arange(len(watched)), drawn)])
+def select(run: LiveRun, samples: Sequence[int]) -> None:
+    chosen = np.unique(np.array([sample for sample in samples if sample is not None], dtype=np.int64))
+    run.focus_on(samples=chosen[(chosen >= 0) & (chosen < len(run.dataset))])
 
 
 def map_notice(run: LiveRun, view: View) -> str:
     if view.projection != "PCA" or not needs_umap(view.frame.z):
         return ""
     if run.backend.umap_ready:
-        return "Showing PCA until UMAP is drawn"
+        return "PCA stands in until UMAP is drawn"
     if run.backend.umap_error:
         return plain(f"Showing PCA: UMAP could not start. {run.backend.umap_error}", 200)
-    return "Showing PCA while umap-learn compiles (up to a minute after an install)"
+    return "PCA stands in while UMAP loads (up to a minute after an install)"
 
 
-def activity(run: LiveRun) -> str:
-    """What the run is doing or why it stopped, as HTML."""
+def status_panel(run: LiveRun, view: View, extra: str = "") -> Panel:
+    """What is happening and what to watch, beside the scores."""
+    bad = run.error or (run.stop_reason in ("collapse", "divergence") and not run.rewound)
     if run.error:
-        return f'<small class="warning">{plain(run.error, 300)}</small>'
-    if run.rewound:
-        return "<small>Rewound. Play, or change a setting, to branch from here.</small>"
-    if run.stop_reason:
-        bad = run.stop_reason in ("collapse", "divergence")
-        text = stop_message(run.stop_reason, run.history)
-        return f'<small class="warning">{text}</small>' if bad else f"<small>{text} Next: Inspect.</small>"
+        line = plain(run.error, 300)
+    elif run.rewound:
+        line = "Rewound. Play, or change a setting, to branch from here."
+    elif run.stop_reason:
+        line = stop_message(run.stop_reason, run.history) + " Next: Inspect." * (not bad)
+    else:
+        line = f"{story(view)} <small>{_activity(run)}</small>"
+    return {"html": f'<p class="{"warning" * bool(bad)}">{line}</p>{extra}<span>{scoreline(view)}</span>'}
+
+
+def _activity(run: LiveRun) -> str:
     stage, done = run.stage_at(run.step)
-    text = f"{done:,} of {stage.steps:,} in this phase" if stage.task != "start" else "clustering the codes"
-    if run.playing and run.state.seconds_per_step and stage.task != "start":
-        text += (
-            f" · "
-            f"{'at most ' * (stage.task == 'clustering')}{duration((stage.steps - done) * run.state.seconds_per_step)} "
-            f"left"
-        )
     if run.sharers > 1:
-        text += f" · queued with {run.sharers - 1} more for a core, taking turns"
-    elif run.state.settled:
-        text = "Ready. Press Play." if run.step <= 1 else f"Paused · {text}"
-    return f'<small><progress value="{done}" max="{stage.steps}"></progress>{text}</small>'
+        return f"Taking turns with {run.sharers - 1} more for a core."
+    if run.state.settled:
+        return "Ready. Press Play." if run.step <= 1 else "Paused."
+    if not run.playing or not run.state.seconds_per_step or stage.task == "start":
+        return ""
+    left = duration((stage.steps - done) * run.state.seconds_per_step)
+    return f"{'At most ' * (stage.task == 'clustering')}{left} more."
