@@ -72,7 +72,7 @@ def _warm_workspace() -> Iterator[Workspace]:
         while not backend.umap_ready:
             time.sleep(0.1)
         for worker in backend.pool.workers:
-            worker.call(None, jobs.import_torch)
+            worker.call(None, jobs.import_everything)
         space = Workspace(backend)
         space.presence.note(+1)
         yield space

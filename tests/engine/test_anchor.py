@@ -6,7 +6,8 @@ import pytest
 import torch
 
 from declab import Settings, Trainer
-from declab.engine.anchor import anchor_loss, firm_samples
+from declab.engine.anchor import anchor_loss
+from declab.engine.start import firm_samples
 
 
 def test_firm_samples_lie_away_from_the_border():

@@ -5,29 +5,13 @@ another. Moving borders is the method's job; losing samples from deep inside the
 """
 
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 from torch import Tensor
 
-from declab.engine.neighbours import neighbour_index, searched_samples
-from declab.memo import memoised
 from declab.methods.base import Loss
 
-_NEIGHBOURS = 10
 _MOST_STRAYS = 0.02  # of the firm samples; sound runs on 10,000 digits lose about 0.6%
 _WEIGHT = 3.0  # enough to outpull KL(P‖Q), which holds a stray in its new cluster
-
-
-@memoised
-def firm_samples(z: NDArray[Any], labels: NDArray[Any], seed: int) -> NDArray[np.bool_]:
-    """Those whose nearest neighbours all share their cluster."""
-    known = searched_samples(len(z), seed)
-    with threadpool_limits(1):
-        nearest = neighbour_index(z[known], _NEIGHBOURS).kneighbors(z, return_distance=False)
-    return np.asarray((labels[known][nearest] == labels[:, None]).all(axis=1))
 
 
 @dataclass

@@ -152,6 +152,15 @@ def _graph_search(
     return _for_all(best, points, subset), _cut(graph, best, k)
 
 
+@memoised
+def firm_samples(z: NDArray[Any], labels: NDArray[Any], seed: int) -> NDArray[np.bool_]:
+    """Those whose ten nearest neighbours all share their cluster."""
+    known = searched_samples(len(z), seed)
+    with threadpool_limits(1):
+        nearest = neighbour_index(z[known], 10).kneighbors(z, return_distance=False)
+    return np.asarray((labels[known][nearest] == labels[:, None]).all(axis=1))
+
+
 def quick_clusters(z: NDArray[Any], x: NDArray[Any], k: int, seed: int) -> Labels:
     """A cheaper start, for trying many values of K."""
     with threadpool_limits(1):

@@ -11,11 +11,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from declab.engine import batches
-from declab.engine.anchor import Anchor, firm_samples
-from declab.engine.contrast import contrasted_codes
+from declab.engine.anchor import Anchor
 from declab.engine.model import Model
-from declab.engine.neighbours import degree_for, nearest_neighbours
-from declab.engine.start import find_start
 from declab.equations import neighbours_mean
 from declab.errors import InputError
 from declab.methods import method_of, recipe_for
@@ -102,6 +99,9 @@ class Trainer:
 
     def _find_start(self, record: StepRecord) -> None:
         """The first clusters place the head, and serve as P during the warm-up."""
+        from declab.engine.contrast import contrasted_codes  # late, or the first frame would wait for scikit-learn
+        from declab.engine.start import find_start, firm_samples
+
         z = self.z()
         if not z.isfinite().all():
             self.stop_reason = "divergence"
@@ -216,6 +216,8 @@ class Trainer:
         """P, from the Q of all samples. The neighbours' target is the method's own, of the Q around each sample."""
         if self.settings.target == "neighbours":
             if self._cache.neighbours is None:
+                from declab.engine.neighbours import degree_for, nearest_neighbours
+
                 degree, seed = degree_for(len(q), self.settings.n_clusters), self.settings.seed
                 self._cache.neighbours = self._tensor(nearest_neighbours(self.inputs.cpu().numpy(), degree, seed))
             q = neighbours_mean(q, self._cache.neighbours)

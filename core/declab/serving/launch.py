@@ -16,6 +16,9 @@ def launch(host: str, port: int | None, base_path: str | None = None, proxy: str
         raise InputError(
             f"Cannot listen on {host}, port {port or 'any'} ({cause}). Choose another --port or --host."
         ) from error
+    from declab.serving.visitors import visitors
+
+    visitors()  # the workers' imports take longest, so they begin first
     from streamlit.web.cli import main
 
     if proxy:

@@ -39,21 +39,24 @@ class Backend:
         self._close = weakref.finalize(self, _shut_down, self.pool, self.mapper, self._scratch)
 
     def warm_up(self) -> None:
-        """Starts the processes in the background, training first: the page needs it before UMAP."""
-
+        """Starts the processes in the background. What the first frame can do without is imported after it."""
         self.umap_error = ""
 
-        def start_all() -> None:
+        def start_mapper() -> None:
             try:
-                self.pool.workers[0].call(self, jobs.import_torch)
                 self.mapper.call(self, projection.warm_up)
                 self.umap_ready = True
-                for worker in self.pool.workers[1:2]:
-                    worker.call(self, jobs.import_torch)
+                for worker in self.pool.workers[:2]:
+                    worker.call(self, jobs.import_everything)
             except WorkerError as error:
                 self.umap_error = str(error)
 
-        in_background(start_all)
+        def start_trainer() -> None:
+            with suppress(WorkerError):  # the first run will say so
+                self.pool.workers[0].call(self, jobs.import_torch)
+
+        in_background(start_trainer)
+        in_background(start_mapper)
 
     def close(self) -> None:
         self._close()

@@ -21,6 +21,11 @@ def import_torch() -> None:
     import declab.workers.trainers  # noqa: F401
 
 
+def import_everything() -> None:
+    import declab.engine.start
+    import declab.workers.trainers  # noqa: F401
+
+
 # Questions about a run at one step.
 
 
