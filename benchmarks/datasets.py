@@ -49,7 +49,7 @@ OTHER_IMAGES: dict[str, Callable[[], Dataset]] = {
     "4 garments": lambda: load_dataset("fashion-mnist", classes=["trouser", "bag", "sneaker", "coat"], size=3000),
     "digits": lambda: load_dataset("digits"),
 }
-DRAWS: dict[str, Callable[[], Dataset]] = {f"draw {seed}": partial(unequal_draw, seed) for seed in range(10)}
+DRAWS: dict[str, Callable[[], Dataset]] = {f"draw {seed}": partial(unequal_draw, seed) for seed in range(10, 20)}
 TABLES: dict[str, Callable[[], Dataset]] = {
     "iris": lambda: array_dataset(*datasets.load_iris(return_X_y=True)),
     "wine": lambda: array_dataset(*datasets.load_wine(return_X_y=True)),

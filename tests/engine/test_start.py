@@ -13,7 +13,7 @@ from declab.methods import recipe_for
 
 def test_the_graph_follows_shapes_that_kmeans_cuts_across():
     x, y = make_circles(600, noise=0.04, factor=0.4, random_state=0)
-    assert scores(y, graph_clusters(x, 2, 0))["acc"] == 1
+    assert scores(y, graph_clusters(x, 2, 0)[0])["acc"] == 1
     assert scores(y, kmeans(x, 2, 0))["acc"] < 0.6
 
 
@@ -26,8 +26,8 @@ def test_very_unequal_groups_stay_whole_and_are_numbered_by_size():
 
 def test_a_prior_chooses_between_possible_cuts():
     z, _ = make_blobs([100] * 4, centers=[[0, 0], [3.5, 0], [7, 0], [10.5, 0]], random_state=0)
-    assert np.bincount(graph_clusters(z, 2, 0)).max() < 230
-    assert np.bincount(graph_clusters(z, 2, 0, prior=(3, 1))).max() > 270
+    assert np.bincount(graph_clusters(z, 2, 0)[0]).max() < 230
+    assert np.bincount(graph_clusters(z, 2, 0, prior=(3, 1))[0]).max() > 270
 
 
 def start_accuracy(x, y):

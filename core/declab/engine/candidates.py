@@ -29,11 +29,22 @@ def kmeans(points: NDArray[Any], k: int, seed: int, restarts: int = 20) -> Label
 
 
 def communities(graph: sparse.csr_matrix, k: int, seed: int, resolutions: Sequence[float]) -> Iterator[Labels]:
-    """Many small Louvain communities, merged into k in three ways. They follow any shape, and any sizes."""
-    for attempt, resolution in enumerate(resolutions):
-        louvain = Louvain(resolution * max(1, k / 10), shuffle_nodes=True, random_state=(seed + attempt) % 2**32)
-        if (found := louvain.fit_predict(graph)).max() + 1 >= k:
-            yield from (_merge(graph, found, k, power) for power in (None, 1.0, 0.75))
+    """Many small Louvain communities, merged into k. They follow any shape, and any sizes."""
+    return merged(graph, louvain(graph, seed, [resolution * max(1, k / 10) for resolution in resolutions]), k)
+
+
+def louvain(graph: sparse.csr_matrix, seed: int, resolutions: Sequence[float]) -> list[Labels]:
+    return [
+        Louvain(resolution, shuffle_nodes=True, random_state=(seed + attempt) % 2**32).fit_predict(graph)
+        for attempt, resolution in enumerate(resolutions)
+    ]
+
+
+def merged(graph: sparse.csr_matrix, partitions: Sequence[Labels], k: int) -> Iterator[Labels]:
+    """Each partition that has k parts or more, brought down to k in three ways."""
+    return (
+        _merge(graph, found, k, power) for found in partitions if found.max() + 1 >= k for power in (None, 1.0, 0.75)
+    )
 
 
 @torch.enable_grad()
@@ -68,12 +79,17 @@ def gaussian_mixture(points: NDArray[Any], labels: Labels, k: int, rounds: int =
     """Refines labels by EM, with one covariance for all. It learns which directions only vary within the clusters."""
     shares = np.eye(k)[labels]
     for _ in range(rounds):
-        sizes, means, within = scatter(points, shares)
-        slopes = np.linalg.solve(within + (1e-2 * within.diagonal().mean() + 1e-9) * np.eye(len(within)), means.T)
-        logits = points @ slopes - (means.T * slopes).sum(axis=0) / 2 + np.log(sizes)
+        logits = linear_scores(points, shares) + np.log(shares.sum(axis=0) + 1e-6)
         shares = np.exp(logits - logits.max(axis=1, keepdims=True))
         shares /= shares.sum(axis=1, keepdims=True)
     return np.asarray(shares.argmax(axis=1))
+
+
+def linear_scores(points: NDArray[Any], shares: NDArray[Any], ridge: float = 1e-2) -> NDArray[Any]:
+    """Each point's log likelihood in each cluster, up to a constant, under one covariance for all."""
+    _, means, within = scatter(points, shares)
+    slopes = np.linalg.solve(within + (ridge * within.diagonal().mean() + 1e-9) * np.eye(len(within)), means.T)
+    return np.asarray(points @ slopes - (means.T * slopes).sum(axis=0) / 2)
 
 
 def scatter(points: NDArray[Any], shares: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:

@@ -65,3 +65,16 @@ def nearest_neighbours(x: NDArray[Any], degree: int, seed: int) -> NDArray[np.in
 def as_points(x: NDArray[Any]) -> NDArray[np.float32]:
     """Vectors keep all their directions, within reason: the small ones of an embedding tell neighbours apart."""
     return main_directions(x, most=1024 if x.ndim == 2 and x.shape[1] <= 1024 else 100)
+
+
+def principal_components(points: NDArray[Any], most: int = 50) -> NDArray[np.float64]:
+    centred = points.astype(np.float64) - points.mean(axis=0, dtype=np.float64)
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    kept = max(1, min(most, int((variances > 1e-8 * variances[-1]).sum())))
+    return np.asarray(centred @ axes[:, ::-1][:, :kept])
+
+
+def half_whitened(points: NDArray[Any]) -> NDArray[np.float64]:
+    """The weaker directions part many classes that the strongest do not."""
+    components = principal_components(points)
+    return np.asarray(components / np.sqrt(components.std(axis=0) + 1e-12))

@@ -1,6 +1,6 @@
 """The first clusters, from which the clustering phase sets out: candidates, and a choice among them without labels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,14 +10,24 @@ from scipy import sparse
 from scipy.special import entr
 from threadpoolctl import threadpool_limits
 
-from declab.engine.candidates import Labels, communities, gaussian_mixture, kmeans, linear_heads, scatter
+from declab.engine.candidates import (
+    Labels,
+    communities,
+    gaussian_mixture,
+    kmeans,
+    linear_heads,
+    louvain,
+    merged,
+    scatter,
+)
 from declab.engine.neighbours import (
     as_points,
     cluster_links,
     degree_for,
-    main_directions,
+    half_whitened,
     neighbour_graph,
     neighbour_index,
+    principal_components,
     searched_samples,
 )
 from declab.memo import memoised
@@ -43,7 +53,7 @@ def find_start(
     prior = None if settings.why_not("prior") else settings.prior
     start = _start(z, x if x.ndim == 2 else None, settings.n_clusters, settings.seed, prior, settings.start or "graph")
     sizes = np.bincount(start.labels)
-    if better_codes and start.cut > _DOUBTFUL_CUT and sizes.max() > 2 * sizes.min():
+    if better_codes and start.cut > _DOUBTFUL_CUT and sizes.max() > 1.5 * sizes.min():
         with threadpool_limits(1):
             start = _second_look(better_codes(), start, settings.n_clusters, settings.seed)
     by_size = np.argsort(-np.bincount(start.labels, minlength=settings.n_clusters), kind="stable")
@@ -57,11 +67,15 @@ def _second_look(codes: NDArray[Any], first: Start, k: int, seed: int) -> Start:
     """
     subset = searched_samples(len(codes), seed)
     graph = neighbour_graph(codes[subset], degree_for(len(subset), k))
-    found = [(labels, _cut(graph, labels, k)) for labels in communities(graph, k, seed, _RESOLUTIONS)]
-    found.sort(key=lambda pair: np.log(pair[1]) - 0.7 * entr(np.bincount(pair[0]) / len(subset)).sum())
-    if not found or found[0][1] > first.cut / 2:
+
+    def badness(labels: Labels) -> float:
+        sizes = np.bincount(labels) / len(labels)
+        return float(np.log(_cut(graph, labels, k)) - 0.5 * entr(sizes).sum() - 0.1 * np.log(sizes.min()))
+
+    best = min(communities(graph, k, seed, _RESOLUTIONS), key=badness, default=None)
+    if best is None or (cut := _cut(graph, best, k)) > first.cut / 2:
         return first
-    return replace(first, labels=_for_all(found[0][0], codes, subset), cut=found[0][1])
+    return replace(first, labels=_for_all(best, codes, subset), cut=cut)
 
 
 @memoised
@@ -77,7 +91,7 @@ def _start(
         # An image encoder's codes lie in long, thin clouds, which only the graph follows.
         if not prior and (vectors is not None or len(z) < _AMPLE * k / 2):
             return Start(best_of_all_kinds(points, k, seed), baseline)
-        labels, cut = _graph_search(points, k, seed, prior)
+        labels, cut = graph_clusters(points, k, seed, prior)
         return Start(labels, baseline, 0.0 if prior else cut)
 
 
@@ -86,9 +100,7 @@ def best_of_all_kinds(points: NDArray[Any], k: int, seed: int) -> Labels:
         return kmeans(points, k, seed)
     subset = searched_samples(len(points), seed)
     known, degree = points[subset], degree_for(len(subset), k)
-    components = _principal_components(known)
-    # Half whitened, since the weaker directions part many classes that the strongest do not.
-    whitened = components / np.sqrt(components.std(axis=0) + 1e-12)
+    components, whitened = principal_components(known), half_whitened(known)
     directed = neighbour_index(known, degree).kneighbors_graph()
     graph, whitened_graph = sparse.csr_matrix(directed + directed.T), neighbour_graph(whitened, degree)
     averaging = sparse.csr_matrix(whitened_graph.multiply(1 / whitened_graph.sum(axis=1)))
@@ -121,35 +133,46 @@ def _merit(labels: Labels, k: int, graph: sparse.csr_matrix, points: NDArray[Any
 
 
 def graph_clusters(
-    points: NDArray[Any], k: int, seed: int, prior: Sequence[float] | None = None, incumbent: Labels | None = None
-) -> Labels:
-    """Of the graph's candidates, that of highest modularity, which favours even sizes or the prior's.
-
-    Another wins if it cuts the graph far more cleanly. Labels given as `incumbent` stay unless the winner does so too.
-    """
-    return _graph_search(points, k, seed, prior, incumbent)[0]
-
-
-def _graph_search(
-    points: NDArray[Any], k: int, seed: int, prior: Sequence[float] | None, incumbent: Labels | None = None
+    points: NDArray[Any], k: int, seed: int, prior: Sequence[float] | None = None
 ) -> tuple[Labels, float]:
+    """The best of the neighbour graph's candidates, and its normalised cut."""
     if not 1 < k < len(points):
         return kmeans(points, k, seed, restarts=1), 0.0
     subset = searched_samples(len(points), seed)
     graph = neighbour_graph(points[subset], degree_for(len(subset), k))
     candidates = [kmeans(points[subset], k, seed, restarts=1), *communities(graph, k, seed, _RESOLUTIONS)]
+    best = _best_cut(graph, candidates, k, prior)
+    return _for_all(best, points, subset), _cut(graph, best, k)
+
+
+def quick_clusters(points: NDArray[Any], graph: sparse.csr_matrix, ks: Sequence[int], seed: int) -> Iterator[Labels]:
+    """A cheaper start for each K in turn, from one search for communities."""
+    with threadpool_limits(1):
+        partitions = louvain(graph, seed, [1, 2, 4, *[8] * (max(ks) > 15)])
+    for k in ks:
+        with threadpool_limits(1):
+            best = _best_cut(graph, [kmeans(points, k, seed, restarts=1), *merged(graph, partitions, k)], k)
+        yield best
+
+
+def _best_cut(
+    graph: sparse.csr_matrix, candidates: Sequence[Labels], k: int, prior: Sequence[float] | None = None
+) -> Labels:
+    """That of highest modularity, which favours even sizes or the prior's, unless another cuts far more cleanly."""
     sizes = np.sort(prior or np.ones(k)) / np.sum(prior or np.ones(k))
     best = max(candidates, key=lambda labels: _fit(graph, labels, sizes))
     cleanest = min(candidates, key=lambda labels: _cut(graph, labels, k))
-    if not prior and _cut(graph, cleanest, k) < _CLEARLY_CLEANER * _cut(graph, best, k):
-        best = cleanest
-    if (
-        incumbent is not None
-        and not prior
-        and _cut(graph, best, k) >= _CLEARLY_CLEANER**2 * _cut(graph, incumbent[subset], k)
-    ):
-        return incumbent, _cut(graph, incumbent[subset], k)
-    return _for_all(best, points, subset), _cut(graph, best, k)
+    return cleanest if not prior and _cut(graph, cleanest, k) < _CLEARLY_CLEANER * _cut(graph, best, k) else best
+
+
+def halves(space: NDArray[Any], seed: int) -> Labels:
+    """Two clusters, found quickly, with the larger first."""
+    points, subset = as_points(space), np.random.default_rng(seed).permutation(len(space))[:2000]
+    graph = neighbour_graph(points[subset], degree_for(len(subset), 2))
+    with threadpool_limits(1):
+        labels = next(quick_clusters(points[subset], graph, [2], seed))
+        labels = labels[neighbour_index(points[subset], 1).kneighbors(points, return_distance=False)[:, 0]]
+    return np.asarray(labels if labels.mean() <= 0.5 else 1 - labels)
 
 
 @memoised
@@ -161,26 +184,11 @@ def firm_samples(z: NDArray[Any], labels: NDArray[Any], seed: int) -> NDArray[np
     return np.asarray((labels[known][nearest] == labels[:, None]).all(axis=1))
 
 
-def quick_clusters(z: NDArray[Any], x: NDArray[Any], k: int, seed: int) -> Labels:
-    """A cheaper start, for trying many values of K."""
-    with threadpool_limits(1):
-        if x.ndim > 2:
-            return graph_clusters(z, k, seed)
-        return graph_clusters(columns := main_directions(x), k, seed, incumbent=kmeans(columns, k, seed))
-
-
 def _for_all(labels: Labels, points: NDArray[Any], subset: NDArray[Any]) -> Labels:
     """Samples that the search did not see join their nearest."""
     if len(subset) == len(points):
         return labels
     return np.asarray(labels[neighbour_index(points[subset], 1).kneighbors(points, return_distance=False)[:, 0]])
-
-
-def _principal_components(points: NDArray[Any], most: int = 50) -> NDArray[np.float64]:
-    centred = points.astype(np.float64) - points.mean(axis=0, dtype=np.float64)
-    variances, axes = np.linalg.eigh(centred.T @ centred)
-    kept = max(1, min(most, int((variances > 1e-8 * variances[-1]).sum())))
-    return np.asarray(centred @ axes[:, ::-1][:, :kept])
 
 
 def _fit(graph: sparse.csr_matrix, labels: Labels, sizes: NDArray[Any]) -> float:
