@@ -6,6 +6,7 @@ another. Moving borders is the method's job; losing samples from deep inside the
 
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor
 
 from declab.methods.base import Loss
@@ -23,11 +24,18 @@ class Anchor:
         if self.firm is not None and ((labels != start_labels) & self.firm).sum() > _MOST_STRAYS * self.firm.sum():
             self.anchored = self.firm
 
-    def added_to(self, loss: Loss, samples: Tensor, start_labels: Tensor | None) -> Loss:
+    def hold(self, moved: Tensor) -> None:
+        """Samples that a correction moved would otherwise slide back to where the input puts them."""
+        if self.firm is not None and moved.any():
+            self.firm = self.firm | moved
+            self.anchored = moved if self.anchored is None else self.anchored | moved
+
+    def added_to(self, loss: Loss, samples: Tensor, start_labels: Tensor | None, in_use: list[int]) -> Loss:
         """A method's loss with the anchor's term, if the run has drifted. It is weighted like KL."""
         if self.anchored is None or loss.log_q is None or start_labels is None:
             return loss
-        term = anchor_loss(loss.log_q, start_labels[samples], self.anchored[samples])
+        columns = torch.searchsorted(start_labels.new_tensor(in_use), start_labels[samples])
+        term = anchor_loss(loss.log_q, columns, self.anchored[samples])
         return Loss({**loss.terms, "anchor": term}, {**loss.weights, "anchor": loss.weights.get("KL", 1.0)})
 
 

@@ -1,15 +1,21 @@
 """Which samples a step trains on, and how they are corrupted. Both follow from the seed and the step alone."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from declab.nn.augment import warp
 from declab.nn.randomness import Dropout, batch_indices, step_generator
+from declab.spec.guidance import Guidance
 from declab.spec.recipes import Recipe, Stage
 from declab.spec.settings import Settings
+from declab.spec.snapshots import Array
+
+_PINS_PER_BATCH = 8
 
 
 class Draw(NamedTuple):
@@ -20,17 +26,26 @@ class Draw(NamedTuple):
     step: int
 
 
-def least_confident(p: Tensor, share: float) -> Tensor:
-    return p.amax(dim=1).argsort(stable=True)[: math.ceil(share * len(p))]
+def least_confident(p: Tensor, share: float, guidance: Guidance) -> Tensor:
+    ranked = p.amax(dim=1).argsort(stable=True).cpu()
+    return ranked[torch.from_numpy(~np.isin(ranked.numpy(), guidance.aside))][: math.ceil(share * len(p))]
 
 
-def choose_samples(draw: Draw, n: int, stage: Stage, doubtful: Tensor | None) -> Tensor:
-    """If the stage has a focus, half of the batch comes from the doubtful samples."""
+def choose_samples(draw: Draw, n: int, stage: Stage, doubtful: Tensor | None, guidance: Guidance) -> Tensor:
+    """If the stage has a focus, half of the batch comes from the doubtful samples. A few pinned ones join."""
     size = stage.batch_size // 2 if stage.focus else stage.batch_size
-    samples = torch.from_numpy(batch_indices(*draw, n, size))
-    if doubtful is None or not stage.focus:
-        return samples
-    return torch.cat([samples, doubtful.cpu()[batch_indices(*draw, len(doubtful), size)]])
+    kept = _kept(n, guidance)
+    parts = [kept[batch_indices(*draw, len(kept), size)]]
+    if doubtful is not None and stage.focus:
+        parts.append(doubtful.numpy()[batch_indices(*draw, len(doubtful), size)])
+    if len(pinned := guidance.pinned):
+        parts.append(pinned[batch_indices(*draw, len(pinned), _PINS_PER_BATCH)])
+    return torch.from_numpy(np.concatenate(parts))
+
+
+@lru_cache(maxsize=8)
+def _kept(n: int, guidance: Guidance) -> Array:
+    return np.delete(np.arange(n), guidance.aside)
 
 
 def corruption(draw: Draw, clean: Tensor, recipe: Recipe, stage: Stage, settings: Settings) -> tuple[Tensor, Dropout]:

@@ -24,6 +24,16 @@ class Model(nn.Module):
         self.head = nn.Parameter(torch.zeros(settings.n_clusters, architecture.code_size))
         self.register_buffer("offset", torch.zeros(input_shape[0], *[1] * (len(input_shape) - 1)))
         self.register_buffer("scale", torch.ones(()))
+        self.in_use = list(range(settings.n_clusters))  # the rows of the head, but for those that were merged away
+
+    def set_clusters(self, k: int, in_use: list[int]) -> None:
+        self.in_use = in_use
+        if k != len(self.head):
+            self.head = nn.Parameter(self.head.new_zeros(k, self.head.shape[1]))
+
+    @property
+    def head_in_use(self) -> Tensor:
+        return self.head if len(self.in_use) == len(self.head) else self.head[self.in_use]
 
     @torch.no_grad()
     def codes(self, inputs: Tensor) -> Tensor:
@@ -31,7 +41,9 @@ class Model(nn.Module):
         return torch.cat([self.autoencoder.encode(self.scaled(chunk))[-1] for chunk in inputs.split(_CHUNK)])
 
     def log_q(self, z: Tensor, settings: Settings) -> Tensor:
-        return self.method.log_q(z, self.head.to(z.dtype), settings)
+        log_q = z.new_full((len(z), len(self.head)), -torch.inf)
+        log_q[:, self.in_use] = self.method.log_q(z, self.head_in_use.to(z.dtype), settings)
+        return log_q
 
     @torch.no_grad()
     def q(self, z: Tensor, settings: Settings) -> Tensor:

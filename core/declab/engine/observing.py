@@ -24,10 +24,10 @@ def take_snapshot(trainer: Trainer) -> Snapshot:
     arrays: dict[str, Array] = {}
     if trainer.p is not None and trainer.labels is not None:
         q = model.q(z, settings).nan_to_num(1 / settings.n_clusters)
-        # The warm-up trains on hard labels; show the P that will take over from them.
-        clustering = trainer.stage.task == "clustering"
-        if clustering or settings.target == "neighbours":
-            p = (trainer.p if clustering else trainer.target(model.q(trainer.z(), settings)))[watched].nan_to_num(0)
+        # The warm-up trains on hard labels; unless they are a person's, show the P that will take over from them.
+        is_held = trainer.stage.task == "clustering" or trainer.guidance.corrections
+        if is_held or settings.target == "neighbours":
+            p = (trainer.p if is_held else trainer.target(model.q(trainer.z(), settings)))[watched].nan_to_num(0)
         else:
             p = trainer.target(q)
         centroids = model.centroids(z, q).nan_to_num(0, 0, 0)
@@ -63,7 +63,7 @@ def take_detail(trainer: Trainer) -> Detail:
         members = F.one_hot(q_here.argmax(dim=1), q.shape[1]).float()
         codes = members.T @ trainer.pretrained_z / members.sum(dim=0).clamp_min(1)[:, None]
     decoded = model.unscaled(model.autoencoder.decode(codes)[0])
-    p = trainer.p if trainer.stage.task == "clustering" else trainer.target(q_here)
+    p = trainer.p if trainer.stage.task == "clustering" or trainer.guidance.corrections else trainer.target(q_here)
     return Detail(z, q, _array(p), _array(centroids), _array(decoded))
 
 

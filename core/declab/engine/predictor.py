@@ -8,6 +8,7 @@ from torch import Tensor
 from declab.engine.model import Model
 from declab.nn.hardware import steady_arithmetic
 from declab.spec.checkpoints import Checkpoint
+from declab.spec.guidance import Guidance
 from declab.spec.recipes import Recipe
 from declab.spec.settings import Settings
 from declab.spec.snapshots import Array
@@ -26,6 +27,7 @@ class Predictor:
         """z and Q of prepared samples."""
         settings = self.recipe.resolve(self.settings.after(self.checkpoint.changes))
         model = Model(tuple(x.shape[1:]), self.recipe.architecture, settings)
+        model.set_clusters(k := settings.n_clusters, Guidance.of(self.checkpoint.changes).in_use(k))
         model.load_weights(self.checkpoint)
         # Tables are cheap enough for doubles, which make a row's result independent of the rows around it.
         model = model.double() if x.ndim == 2 else model.to(self.device)

@@ -1,4 +1,4 @@
-"""The one training loop. It is never shown a true label."""
+"""The one training loop. It is never shown a true label, only a person's own corrections."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -20,8 +20,9 @@ from declab.nn.batch import Batch
 from declab.nn.hardware import has_bf16, mixed_precision, pick_device, steady_arithmetic
 from declab.nn.optimiser import Optimiser
 from declab.spec.checkpoints import Checkpoint, bundled_checkpoint
+from declab.spec.guidance import Guidance
 from declab.spec.recipes import Recipe, Stage
-from declab.spec.settings import SPECS, Change, Settings
+from declab.spec.settings import SPECS, Change, Settings, change_value
 from declab.spec.snapshots import Array, StepRecord
 
 
@@ -34,6 +35,7 @@ class Trainer:
     labels: Tensor | None = None  # (n,), as of the last refresh
     start_labels: Tensor | None = None
     kmeans_labels: Tensor | None = None  # the autoencoder + k-means baseline
+    unpinned_labels: Tensor | None = None  # the clusters before any pin, from which all pins are spread
     pretrained_z: Tensor | None = None
     anchor: Anchor
     _optimiser: Optimiser
@@ -62,7 +64,8 @@ class Trainer:
             loss = self.method.pretraining_loss(self.batch(samples), self.stage)
         else:
             loss = self.method.clustering_loss(self.batch(samples), self.settings)
-            loss = self.anchor.added_to(loss, samples, self.start_labels) if self.settings.anchor else loss
+            if self.settings.anchor:
+                loss = self.anchor.added_to(loss, samples, self.start_labels, self.model.in_use)
         total = torch.stack([loss.weights.get(name, 1.0) * term for name, term in loss.terms.items()]).sum()
         if total.isfinite():
             self._optimiser.step(total, self.stage.rate_at(self.stage_step))
@@ -92,13 +95,13 @@ class Trainer:
             return None
         assert self.labels is not None and self.start_labels is not None
         previous, self.labels = self.labels, q.argmax(dim=1)
+        self.labels[self.guidance.pinned] = self._tensor(self.guidance.pins)
         self.p, self.since_refresh = self.target(q), 0
         self.anchor.watch(self.labels, self.start_labels)
         record.labels = self.labels.byte().cpu().numpy()
         return float((self.labels != previous).float().mean())
 
     def _find_start(self, record: StepRecord) -> None:
-        """The first clusters place the head, and serve as P during the warm-up."""
         from declab.engine.contrast import contrasted_codes  # late, or the first frame would wait for scikit-learn
         from declab.engine.start import find_start, firm_samples
 
@@ -112,12 +115,30 @@ class Trainer:
         )
         start = find_start(codes, self.inputs.cpu().numpy(), self.settings, better_codes)
         self.pretrained_z, self.kmeans_labels = z, self._tensor(start.kmeans_labels)
-        self.start_labels = self.labels = self._tensor(start.labels)
-        self.p = F.one_hot(self.labels, self.settings.n_clusters).float()
-        self.model.head.data.copy_(self.method.first_head(self.p.T @ z / self.p.sum(dim=0).clamp_min(1)[:, None]))
+        labels = start.labels
+        if self.guidance.corrections:
+            from declab.engine.correcting import numbered_like_the_pins
+
+            labels = numbered_like_the_pins(labels, self.guidance, self.settings.n_clusters)
         if self.recipe.anchored:
-            self.anchor.firm = self._tensor(firm_samples(codes, start.labels, self.settings.seed))
-        record.labels = start.labels.astype("uint8")
+            self.anchor.firm = self._tensor(firm_samples(codes, labels, self.settings.seed))
+        record.labels = self._set_out(labels).astype("uint8")
+
+    def _set_out(self, labels: Array) -> Array:
+        """These clusters, as the pins amend them, place the head and serve as P during a warm-up."""
+        self.start_labels = self._tensor(labels)
+        if self.guidance.corrections:
+            from declab.engine.correcting import with_pins
+
+            self.unpinned_labels = self.start_labels
+            labels = with_pins(labels, self.space, self.guidance, self.settings.n_clusters)
+            self.start_labels = self._tensor(labels)
+            self.anchor.hold(self.start_labels != self.unpinned_labels)
+        self.labels, self.p = self.start_labels, F.one_hot(self.start_labels, self.settings.n_clusters).float()
+        members = self.p.index_fill(0, self._tensor(self.guidance.aside), 0)
+        means = members.T @ self.z() / members.sum(dim=0).clamp_min(1)[:, None]
+        self.model.head.data[self.model.in_use] = self.method.first_head(means[self.model.in_use]).to(self.device)
+        return labels
 
     # Setting up and steering
 
@@ -129,8 +150,8 @@ class Trainer:
         self.inputs = torch.from_numpy(x).to(self.device)
         self.first_settings, self.method = settings, method_of(settings)
         self.recipe = recipe or recipe_for(x.shape, settings)
-        self._apply([])
         self.model = Model(x.shape[1:], self.recipe.architecture, settings).to(self.device)
+        self._apply([])
         self.anchor, self._cache = Anchor(), _Cache()
         with steady_arithmetic():
             self.model.fit_scaling(self.inputs, self.recipe.scaling)
@@ -151,15 +172,16 @@ class Trainer:
             yield self.step()
 
     def change(self, name: str, value: Any) -> None:
-        """Changes a live setting from the next step on. A run that had converged may then go on."""
-        tol_before = self.settings.tol
+        """Changes a live setting from the next step on, or makes a correction. A converged run may then go on."""
+        change, tol_before = Change(self.step_count, name, change_value(name, value)), self.settings.tol
+        if change.is_correction:
+            self._correct(change)
+            return
         if name == "centroid":
             self.model.head.data[int(value[0])] = torch.tensor(value[1:])
-        else:
-            value = getattr(self.settings.with_values({name: value}), name)
-            if not SPECS[name].live:
-                raise InputError(f"{name} cannot change during a run. Start a new one.")
-        self._apply([*self.changes, Change(self.step_count, name, value)])
+        elif not SPECS[name].live:
+            raise InputError(f"{name} cannot change during a run. Start a new one.")
+        self._apply([*self.changes, change])
         if self.stage.task != "clustering":
             return
         moves_the_stop = name in ("max_steps", "centroid") or self.settings.tol < tol_before
@@ -170,6 +192,24 @@ class Trainer:
                 q = self.model.q(self.z(), self.settings)
                 self.p = self.target(q)
                 self.labels = q.argmax(dim=1) if name == "centroid" else self.labels
+
+    @steady_arithmetic()
+    def _correct(self, change: Change) -> None:
+        from declab.engine.correcting import regrouped
+
+        self.guidance.check(change, len(self.inputs), self.settings.n_clusters)
+        regroups = change.name in ("merge", "split")
+        if self.stop_reason == "divergence" or (self.labels is None and regroups):
+            raise InputError(f"This run has no clusters to {change.name} at step {self.step_count:,}.")
+        if self.labels is None:  # the start will take it into account
+            self._apply([*self.changes, change])
+            return
+        labels = (self.labels if regroups or self.unpinned_labels is None else self.unpinned_labels).cpu().numpy()
+        labels = regrouped(labels, change, self.space, self.guidance, self.settings) if regroups else labels
+        self._apply([*self.changes, change])
+        self._set_out(labels)
+        self._begin_stage(len(self.stages) - 2)
+        self.stop_reason = None
 
     def checkpoint(self) -> Checkpoint:
         tensors = {f"model.{name}": value for name, value in self.model.state_dict().items()}
@@ -202,6 +242,12 @@ class Trainer:
     def total_steps(self) -> int:
         return sum(stage.steps for stage in self.stages)
 
+    @property
+    def space(self) -> Array:
+        """Where distances between samples mean something, and training has not bent them. Only after the start."""
+        assert self.pretrained_z is not None
+        return (self.inputs if self.inputs.ndim == 2 else self.pretrained_z).cpu().numpy()
+
     def z(self, samples: Tensor | None = None) -> Tensor:
         """Clean codes now, of all samples or of some."""
         if self._cache.z_step == self.step_count:
@@ -213,7 +259,10 @@ class Trainer:
         return z
 
     def target(self, q: Tensor) -> Tensor:
-        """P, from the Q of all samples. The neighbours' target is the method's own, of the Q around each sample."""
+        """P, from the Q of all samples. The neighbours' target is the method's own, of the Q around each sample.
+
+        A pinned sample's row is fixed, and samples that were set aside count for nothing.
+        """
         if self.settings.target == "neighbours":
             if self._cache.neighbours is None:
                 from declab.engine.neighbours import degree_for, nearest_neighbours
@@ -221,20 +270,27 @@ class Trainer:
                 degree, seed = degree_for(len(q), self.settings.n_clusters), self.settings.seed
                 self._cache.neighbours = self._tensor(nearest_neighbours(self.inputs.cpu().numpy(), degree, seed))
             q = neighbours_mean(q, self._cache.neighbours)
-        return self.method.target(q, self.settings)
+        if not self.guidance.corrections:
+            return self.method.target(q, self.settings)
+        p, kept = q.clone(), q.new_ones(len(q), dtype=torch.bool).index_fill(0, self._tensor(self.guidance.aside), 0)
+        p[kept] = self.method.target(q[kept], self.settings)
+        p[self.guidance.pinned] = F.one_hot(self._tensor(self.guidance.pins), q.shape[1]).to(p.dtype)
+        return p
 
     def next_samples(self) -> Tensor:
         cache = self._cache
         if self.stage.focus and self.p is not None and cache.p is not self.p:
-            cache.p, cache.doubtful = self.p, batches.least_confident(self.p, self.stage.focus)
-        return batches.choose_samples(self._draw, len(self.inputs), self.stage, cache.doubtful).to(self.device)
+            cache.p, cache.doubtful = self.p, batches.least_confident(self.p, self.stage.focus, self.guidance)
+        return batches.choose_samples(self._draw, len(self.inputs), self.stage, cache.doubtful, self.guidance).to(
+            self.device
+        )
 
     def batch(self, samples: Tensor) -> Batch:
         """These samples as the next step would corrupt them."""
         clean = self.model.scaled(self.inputs.index_select(0, samples))
         augmented, dropout = batches.corruption(self._draw, clean, self.recipe, self.stage, self.settings)
-        p = clean.new_empty(0) if self.p is None else self.p[samples]
-        return Batch(self.model.autoencoder, self.model.head, clean[: self.stage.decoded], augmented, dropout, p)
+        p = clean.new_empty(0) if self.p is None else self.p[samples][:, self.model.in_use]
+        return Batch(self.model.autoencoder, self.model.head_in_use, clean[: self.stage.decoded], augmented, dropout, p)
 
     @property
     def _draw(self) -> batches.Draw:
@@ -261,7 +317,8 @@ class Trainer:
 
     def _apply(self, changes: Sequence[Change]) -> None:
         self.changes, self.settings = list(changes), self.recipe.resolve(self.first_settings.after(changes))
-        self.stages = self.recipe.stages_under(self.settings)
+        self.stages, self.guidance = self.recipe.stages_under(self.settings, changes), Guidance.of(changes)
+        self.model.set_clusters(k := self.settings.n_clusters, self.guidance.in_use(k))
 
     def _begin_stage(self, index: int) -> None:
         self.stage_index, self.stage_step = index, 0
@@ -288,4 +345,4 @@ class _Cache:
 
 _COLLAPSED_SHARE = 0.99
 _POSITION = ("step_count", "stage_index", "stage_step", "since_refresh", "stop_reason")
-_TENSORS = ("p", "labels", "start_labels", "kmeans_labels", "pretrained_z")
+_TENSORS = ("p", "labels", "start_labels", "kmeans_labels", "unpinned_labels", "pretrained_z")

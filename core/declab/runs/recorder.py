@@ -6,6 +6,7 @@ from statistics import fmean
 from declab.analysis.scores import scores
 from declab.engine.trainer import Trainer
 from declab.spec.history import Row
+from declab.spec.settings import SPECS
 from declab.spec.snapshots import Array, StepRecord
 
 _STEPS_PER_ROW = 15
@@ -21,11 +22,11 @@ class Recorder:
     def note(self, record: StepRecord) -> None:
         for name, value in record.losses.items():
             self._losses[name].append(value)
-        measured = {} if record.labels is None else scores(self._truth, record.labels)
+        measured = {} if record.labels is None else self._scores(record.labels)
         if record.changed is not None:
             measured["changed"] = record.changed
         if record.stage.task == "start" and measured and self._trainer.kmeans_labels is not None:
-            kmeans = scores(self._truth, self._trainer.kmeans_labels.cpu().numpy())
+            kmeans = self._scores(self._trainer.kmeans_labels.cpu().numpy())
             self._baselines = {"start": dict(measured), "autoencoder + k-means": kmeans}
         if measured or record.step % _STEPS_PER_ROW == 0 or self._trainer.stage_step == 0:
             self._close_row(measured)
@@ -33,12 +34,13 @@ class Recorder:
     def drain(self) -> tuple[list[Row], dict[str, Row]]:
         """The rows and baselines since the last call."""
         trainer = self._trainer
-        dragged = any((change.step, change.name) == (trainer.step_count, "centroid") for change in trainer.changes)
-        self._close_row(
-            scores(self._truth, trainer.labels.cpu().numpy()) if dragged and trainer.labels is not None else {}
-        )
+        by_hand = any(change.step == trainer.step_count and change.name not in SPECS for change in trainer.changes)
+        self._close_row(self._scores(trainer.labels.cpu().numpy()) if by_hand and trainer.labels is not None else {})
         drained, self._rows, self._baselines = (self._rows, self._baselines), [], {}
         return drained
+
+    def _scores(self, labels: Array) -> Row:
+        return scores(self._trainer.guidance.for_scoring(self._truth), labels)
 
     def _close_row(self, measured: Row) -> None:
         if row := {name: fmean(values) for name, values in self._losses.items()} | measured:

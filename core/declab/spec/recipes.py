@@ -1,12 +1,12 @@
 """What a recipe is: a network, stages with their schedules, and the values that settings leave open."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, get_args
 
-from declab.spec.settings import SPECS, Settings
+from declab.spec.settings import SPECS, Change, Settings
 
 Phase = Literal["pretraining", "initialisation", "clustering"]
 Task = Literal["layer", "autoencoder", "start", "warm-up", "clustering"]
@@ -82,6 +82,7 @@ class Stage:
 
 
 START = Stage("start", steps=1)
+_LONGEST_RELEARNING = 300  # steps
 
 
 @dataclass(frozen=True)
@@ -129,10 +130,27 @@ class Recipe:
             {name: value for name, value in (vars(self.defaults) | own).items() if getattr(settings, name) is None}
         )
 
-    def stages_under(self, settings: Settings) -> tuple[Stage, ...]:
-        """The length and the rate of the last stage are live settings."""
-        *earlier, last = self.stages
-        return *earlier, replace(last, steps=settings.max_steps or last.steps, rate=settings.learning_rate or last.rate)
+    def stages_under(self, settings: Settings, changes: Sequence[Change] = ()) -> tuple[Stage, ...]:
+        """The length and the rate of the last stage are live settings.
+
+        A correction after the start cuts the stage that is under way short. A warm-up and the clustering follow anew.
+        """
+        *stages, last = self.stages
+        last = replace(last, steps=settings.max_steps or last.steps, rate=settings.learning_rate or last.rate)
+        warm_up = next((stage for stage in stages if stage.task == "warm-up"), replace(last, task="warm-up"))
+        stages.append(last)
+        for step in (change.step for change in changes if change.is_correction and change.step > self.start_step):
+            kept: list[Stage] = []
+            for stage in stages:
+                if (room := step - sum(earlier.steps for earlier in kept)) > 0:
+                    kept.append(replace(stage, steps=room if stage is last else min(room, stage.steps)))
+            stages = [*kept, replace(warm_up, steps=min(warm_up.steps, _LONGEST_RELEARNING)), last]
+        return tuple(stages)
+
+    @property
+    def start_step(self) -> int:
+        """How many steps come before the start."""
+        return sum(stage.steps for stage in self.stages if stage.phase == "pretraining")
 
     def trains_like(self, other: "Recipe", settings: Settings) -> bool:
         ours, theirs = (

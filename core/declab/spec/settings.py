@@ -1,7 +1,7 @@
 """The one table of settings. Widgets, links, the command line, estimators and saved runs all read it."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal
@@ -11,6 +11,7 @@ from declab.errors import InputError
 # By method, those that it has of the settings that only some have. Importing declab fills this from `declab.methods`.
 OWN_SETTINGS: dict[str, tuple[str, ...]] = {}
 MAX_CLUSTERS = 100
+CORRECTIONS = ("pin", "unpin", "aside", "merge", "split")
 
 
 @dataclass(frozen=True)
@@ -116,8 +117,12 @@ class Settings:
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in SPECS}
 
-    def after(self, changes: Iterable["Change"]) -> "Settings":
-        return self.with_values({change.name: change.value for change in changes if change.name in SPECS})
+    def after(self, changes: Sequence["Change"]) -> "Settings":
+        """A split adds a cluster's number. A merge leaves one unused, so that the others keep theirs."""
+        values, names = {c.name: c.value for c in changes if c.name in SPECS}, [change.name for change in changes]
+        if "split" in names or "merge" in names:
+            values |= {"n_clusters": self.n_clusters + names.count("split"), "prior": None}
+        return self.with_values(values)
 
     def why_not(self, name: str) -> str:
         """Why a setting has no effect on this run; empty if it has one."""
@@ -140,29 +145,49 @@ DEFAULTS: dict[str, Any] = {setting.name: setting.default for setting in fields(
 
 @dataclass(frozen=True)
 class Change:
-    """A live setting changed after `step` steps. The name "centroid" moves one: its value is (cluster, *position)."""
+    """Something done to a run after `step` steps: a live setting's new value, or one of these.
+
+    pin: (cluster, *samples) · unpin and aside: samples · merge: (kept, gone) · split: (cluster,)
+    centroid: (cluster, *position)
+    """
 
     step: int
     name: str
     value: Any
 
     @property
-    def title(self) -> str:
-        return (
-            f"moved C{self.value[0]:.0f}"
-            if self.name == "centroid"
-            else f"{SPECS[self.name].label} {as_text(self.value)}"
-        )
+    def is_correction(self) -> bool:
+        return self.name in CORRECTIONS
 
     @property
     def is_shown(self) -> bool:
         """Training on raises the step limit, which is nobody's experiment."""
         return self.name != "max_steps"
 
+    @property
+    def title(self) -> str:
+        if self.name in SPECS:
+            return f"{SPECS[self.name].label} {as_text(self.value)}"
+        count, first, last = len(self.value), int(self.value[0]), self.value[-1]
+        return {
+            "centroid": f"moved C{first}",
+            "pin": f"pinned {count - 1:,} to C{first}",
+            "unpin": f"released {count:,}",
+            "aside": f"set {count:,} aside",
+            "merge": f"merged C{last} into C{first}",
+            "split": f"split C{first}",
+        }[self.name]
+
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Change":
-        name, value = stored["name"], stored["value"]
-        return cls(int(stored["step"]), name, tuple(map(float, value)) if name == "centroid" else checked(name, value))
+        return cls(int(stored["step"]), stored["name"], change_value(stored["name"], stored["value"]))
+
+
+def change_value(name: str, value: Any) -> Any:
+    """In its plain form. Whether a correction suits its run is for `Guidance.check` to say."""
+    if name in CORRECTIONS:
+        return tuple(map(int, value if isinstance(value, Iterable) else [value]))
+    return tuple(map(float, value)) if name == "centroid" else checked(name, value)
 
 
 def checked(name: str, value: Any) -> Any:
