@@ -1,46 +1,27 @@
 """Questions about one cluster or one sample."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from declab.spec.snapshots import Array, Detail, watched_samples
+from declab.analysis.scores import cross_table
+from declab.spec.snapshots import Array
 
 
-@dataclass(frozen=True)
-class ClusterPortrait:
-    typical: Array  # nearest the centroid
-    borderline: Array  # smallest lead over the second choice
-    outlying: Array  # least like the cluster's mean, in the input; z hides oddities
-    confused_with: int | None  # the cluster that gets most of the rest of its Q
+def oddness(x: Array, labels: Array) -> Array:
+    """Each sample's distance from its cluster's mean, over the usual one there. In the input: z hides oddities."""
+    found = np.zeros(len(x))
+    for cluster in np.unique(labels[labels >= 0]):
+        members = np.flatnonzero(labels == cluster)
+        mean = x[members[:: max(1, len(members) // 1000)]].mean(axis=0, dtype=np.float32)
+        distances = np.sqrt(_squared_distances(x[members], mean))
+        found[members] = distances / (np.median(distances) or 1) if len(members) > 2 else np.inf
+    return found
 
 
-def portrait(detail: Detail, x: Array, cluster: int, members: Array, most: int) -> ClusterPortrait:
-    mean = x[members[:: max(1, len(members) // 1000)]].mean(axis=0, dtype=np.float32)
-    outlying = members[np.argsort(-_squared_distances(x[members], mean))[:most]]
-    others = detail.q[members].copy()
-    others[:, cluster] = 0
-    lead = detail.q[members, cluster] - others.max(axis=1)
-    rival = int(others.sum(axis=0).argmax()) if others.any() else None
-    return ClusterPortrait(typical(detail, cluster, members, most), members[lead.argsort()[:most]], outlying, rival)
-
-
-def typical(detail: Detail, cluster: int, members: Array, most: int) -> Array:
-    return np.asarray(members[np.square(detail.z[members] - detail.centroids[cluster]).sum(axis=1).argsort()[:most]])
-
-
-def with_undrawn(selection: Array, z: Array) -> Array:
-    """A lasso catches only the drawn samples. Each of the others goes with the drawn one nearest to it in z."""
-    drawn = watched_samples(len(z))
-    if len(drawn) == len(z) or len(selection) < 2:
-        return selection
-    anchors = z[drawn]
-    lengths = np.square(anchors).sum(axis=1) / 2
-    closest = np.concatenate(
-        [(lengths - chunk @ anchors.T).argmin(axis=1) for chunk in np.array_split(z, len(z) // 200)]
-    )
-    closest[drawn] = np.arange(len(drawn))
-    return np.flatnonzero(np.isin(drawn, selection)[closest])
+def disagreeing(codes: Array, labels: Array) -> Array:
+    """Whether each sample's class is not the commonest in its cluster. -1, in either, never disagrees."""
+    known = (codes >= 0) & (labels >= 0)
+    commonest = cross_table(codes[known], labels[known], (codes.max() + 2, labels.max() + 1)).argmax(axis=0)
+    return np.asarray(known & (codes != commonest[labels]))
 
 
 def nearest(points: Array, sample: int, most: int) -> Array:

@@ -70,8 +70,11 @@ def align(layout: Array, reference: Array) -> Array:
 
 def with_layout(snapshot: Snapshot, xy: Array) -> Snapshot:
     """UMAP places only samples, so each centroid is drawn among the samples whose codes are nearest to it."""
-    if snapshot.centroids is None or snapshot.z.shape[1] == 2:
-        return replace(snapshot, xy=xy, centroid_xy=snapshot.centroids)
+    if snapshot.centroids is None or snapshot.q is None:
+        return replace(snapshot, xy=xy)
+    in_use = snapshot.q.max(axis=0)[:, None] > 0
+    if snapshot.z.shape[1] == 2:
+        return replace(snapshot, xy=xy, centroid_xy=np.where(in_use, snapshot.centroids, np.nan))
     count = int(np.clip(len(xy) / len(snapshot.centroids) / 6, 1, 40))
     nearest = np.argsort(_squared_distances(snapshot.centroids, snapshot.z), axis=1)[:, :count]
     places = []
@@ -79,7 +82,7 @@ def with_layout(snapshot: Snapshot, xy: Array) -> Snapshot:
         gaps = np.sqrt(_squared_distances(around, around))
         heart = gaps.sum(axis=1).argmin()  # if they lie on two islands, their mean would be in the sea
         places.append(around[gaps[heart] <= 2 * np.sort(gaps[heart])[(count - 1) // 2]].mean(axis=0))
-    return replace(snapshot, xy=xy, centroid_xy=np.array(places))
+    return replace(snapshot, xy=xy, centroid_xy=np.where(in_use, places, np.nan))
 
 
 def warm_up() -> None:

@@ -15,8 +15,9 @@ PUBLISHED = {
 
 
 def cross_table(rows: Array, columns: Array, shape: tuple[int, int] | None = None) -> NDArray[np.int64]:
-    """Counts of each pair of codes. Samples whose row is -1 (no label) are left out."""
-    rows, columns = rows[rows >= 0].astype(np.int64), columns[rows >= 0].astype(np.int64)
+    """Counts of each pair of codes. Samples with a -1 (no label, or set aside) are left out."""
+    known = (rows >= 0) & (columns >= 0)
+    rows, columns = rows[known].astype(np.int64), columns[known].astype(np.int64)
     height, width = shape or (rows.max(initial=0) + 1, columns.max(initial=0) + 1)
     return np.bincount(rows * width + columns, minlength=height * width).reshape(height, width)
 

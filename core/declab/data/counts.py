@@ -31,10 +31,14 @@ def prepare_counts(
     )
 
 
+def depths(counts: Any) -> NDArray[Any]:
+    return np.concatenate([block.sum(axis=1) for block in _blocks(counts)])
+
+
 def _fit(counts: Any, some_cells: NDArray[Any], columns: list[str], details: dict[str, Any]) -> CountsPreparation:
     from sklearn.utils.extmath import randomized_svd
 
-    totals = np.concatenate([block.sum(axis=1) for block in _blocks(counts)])
+    totals = depths(counts)
     depth, sums = float(np.median(totals[totals > 0])) if totals.any() else 1.0, np.zeros((2, counts.shape[1]))
     for block in _logged(counts, depth):
         sums += [np.bincount(block.indices, block.data**power, counts.shape[1]) for power in (1, 2)]

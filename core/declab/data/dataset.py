@@ -15,8 +15,10 @@ from declab.data.preparation import ImagePreparation, Preparation
 from declab.data.terms import Terms
 from declab.errors import InputError
 
+MOST_CATEGORIES = 60
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """Each sample has an input, which the network gets, and a face, which people see: a picture, a text or its row."""
 
@@ -32,9 +34,13 @@ class Dataset:
     thumbnails: NDArray[Any] | None = None  # (n, c, h, w) in [0, 1], for images whose input is not their pixels
     texts: pd.Series | None = None
     terms: Terms | None = None  # for texts and cells
+    traits: dict[str, NDArray[Any]] = field(default_factory=dict)  # such as image size: what preparing the input hid
 
     def __len__(self) -> int:
         return len(self.x)
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name}: {self.summary}>"
 
     @property
     def pictures(self) -> NDArray[Any] | None:
@@ -95,6 +101,23 @@ class Dataset:
         )
         return pd.Index(names).get_indexer(text.map(meant)).astype(np.int64), names.tolist()
 
+    def numbers(self, column: str) -> NDArray[np.float64] | None:
+        """The column's values, if it holds many different numbers and hardly anything else."""
+        text = self.metadata[column]
+        if column in self.categorical_columns:
+            return None
+        values = pd.to_numeric(text.str.replace(",", "."), errors="coerce").to_numpy(np.float64)
+        return values if np.isfinite(values).sum() >= 0.9 * (text != "").sum() else None
+
+    @cached_property
+    def categorical_columns(self) -> list[str]:
+        counts = self.metadata.nunique()
+        return [
+            name
+            for name in self.metadata
+            if name == self.label_column or 1 < counts[name] <= min(MOST_CATEGORIES, len(self) / 2)
+        ]
+
     def with_spelling_notes(self) -> "Dataset":
         notes = []
         for column in self.metadata.columns[:50]:
@@ -129,6 +152,7 @@ class Dataset:
             thumbnails=None if self.thumbnails is None else self.thumbnails[keep],
             texts=None if self.texts is None else self.texts.iloc[keep].reset_index(drop=True),
             terms=self.terms and self.terms.cut(keep),
+            traits={name: values[keep] for name, values in self.traits.items()},
             originals=self.originals and [self.originals[index] for index in keep.tolist()],
         )
 

@@ -63,6 +63,7 @@ def image_dataset(files: list[File], options: Options) -> Dataset:
     notes += [f"Skipped {name!r}: {reason}" for name, reason in failures.items()]
     originals = [picture.preview for picture in read.values()]
     dataset = Dataset(x, preparation, ids, folder_columns(ids), notes=tuple(notes), originals=originals)
+    dataset = replace(dataset, traits={"image size": np.sqrt([np.prod(picture.size) for picture in read.values()])})
     return as_photographs(dataset, options) if as_photos else dataset
 
 

@@ -4,6 +4,7 @@ import unicodedata
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,6 +52,14 @@ def described(samples: Samples, metadata: pd.DataFrame) -> Samples:
     if samples.ids is None and (name := _with_role(text, "id") or next(names, None)):
         samples = replace(samples, ids=text.pop(name), id_column=name)
     return replace(samples, metadata=text, label_column="label" if "label" in text else _with_role(text, "label"))
+
+
+def find_samples(dataset: Dataset, names: list[str]) -> np.ndarray[Any, Any]:
+    """Each one's position, or a negative number if it names no sample or several."""
+    index = _NameIndex(dataset.ids)
+    exact = {name: position for position, name in enumerate(dataset.ids)} if dataset.ids.is_unique else {}
+    repeated = set(dataset.ids[dataset.ids.duplicated()])
+    return np.array([_SEVERAL if name in repeated else exact.get(name, index.find(name)) for name in names])
 
 
 def _joined_by_name(dataset: Dataset, cells: pd.DataFrame, table_name: str) -> Dataset | None:
@@ -109,7 +118,7 @@ class _NameIndex:
         self._endings: dict[str, set[int]] = defaultdict(set)
         for position, name in enumerate(ids):
             self._whole[_key(name)] = position
-            for spelling in (name, str(PurePosixPath(name).with_suffix(""))):
+            for spelling in (name, str(PurePosixPath(name).with_suffix("")) if PurePosixPath(name).name else name):
                 for ending in _endings(spelling):
                     self._endings[ending].add(position)
 

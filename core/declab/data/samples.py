@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from declab.data import limits
-from declab.data.counts import prepare_counts
+from declab.data.counts import depths, prepare_counts
 from declab.data.dataset import Dataset, listing, row_numbers
 from declab.data.options import Options
 from declab.data.pictures import PHOTO_PREVIEW, jpeg
@@ -105,7 +105,8 @@ def _vector_dataset(samples: Samples, options: Options) -> Dataset:
             f"Features: counts, scaled to one depth and logged; {x.shape[1]} principal components of the "
             f"{len(terms.names):,} most variable of {len(columns):,} columns."
         )
-        return Dataset(x, counted, ids, metadata, samples.label_column, notes=tuple(notes), terms=terms)
+        traits = {"sequencing depth": np.log1p(depths(values))}
+        return Dataset(x, counted, ids, metadata, samples.label_column, notes=tuple(notes), terms=terms, traits=traits)
     limits.check_shape(values.shape)
     values = np.asfortranarray(values.toarray() if hasattr(values, "toarray") else values, dtype=np.float64)
     if np.isinf(values).any():

@@ -38,6 +38,12 @@ class Terms:
             if score[term] > 0
         ]
 
+    def amounts_of(self, name: str, n: int) -> NDArray[np.float64]:
+        """For all n samples; NaN for those that have no row."""
+        values = np.full(n, np.nan)
+        values[self.samples] = self.amounts[:, [self.names.index(name)]].toarray()[:, 0]
+        return values
+
     def as_arrays(self) -> dict[str, NDArray[Any]]:
         return {"terms.samples": self.samples} | {f"terms.{part}": getattr(self.amounts, part) for part in _PARTS}
 
