@@ -58,6 +58,39 @@ def test_judge_and_scan_a_saved_run(capsys):
     assert "must rise" in capsys.readouterr().err
 
 
+def test_suggest_fill_in_and_fit_with_pins(iris, capsys):
+    fit = ["fit", "iris.csv", "-k", "3", "--schedule", "0.2", "--label-column", "truth code", "--out"]
+    assert main([*fit, "run"]) == main(["suggest", "run", "-n", "15", "--out", "pins.csv"]) == 0
+    assert main([*fit, "guided", "--pins", "pins.csv"]) == 2
+    assert "'group' is empty" in capsys.readouterr().err
+    pins = pd.read_csv("pins.csv")
+    pins["group"] = [
+        ["Setosa", "versicolor", "virginica"][code] for code in iris.set_index("id")["truth code"][pins["id"]]
+    ]
+    pins.loc[14, "group"], pins.loc[pins["group"].tolist().index("Setosa"), "group"] = "", "Setosa "
+    Path("pins.csv").write_text("My answers\n\n" + pins.rename(columns=str.upper).to_csv(sep=";", index=False))
+    assert main([*fit, "guided", "--pins", "pins.csv"]) == main(["export", "guided", "--out", "z.csv"]) == 0
+    assigned = pd.read_csv("guided/assignments.csv")
+    assert (assigned["pinned"].sum(), set(assigned["name"][:50])) == (14, {"Setosa"})
+    assert list(pd.read_csv("z.csv"))[:5] == ["id", "cluster", "map_x", "map_y", "z0"]
+    for text, message in (
+        ("f999,a", "name no one sample"),
+        ("f001,a\nf001,b", "several groups"),
+        ("f001,a\nf002,b\nf003,c\nf004,d", "but K is 3"),
+    ):
+        Path("bad.csv").write_text(f"id,group\n{text}\n")
+        assert main([*fit, "bad", "--pins", "bad.csv"]) == 2
+        assert message in capsys.readouterr().err
+
+
+def test_judge_a_column_and_scan_plain_data(iris, capsys):
+    iris.drop(columns="truth code").assign(mine=[7] * 50 + [9] * 100).to_csv("mine.csv", index=False)
+    assert main(["judge", "mine.csv", "--clusters", "Mine"]) == main(["scan", "iris.csv", "-k", "2", "4"]) == 0
+    printed = capsys.readouterr()
+    assert "150 rows of 4 features" in printed.err
+    assert all(text in printed.out for text in ("Supported.", "“7”      50 samples", "strongest at K"))
+
+
 def test_sweep():
     assert (
         main(

@@ -1,5 +1,6 @@
 """The manual's examples run as they are printed."""
 
+import json
 import re
 import runpy
 import shlex
@@ -55,3 +56,10 @@ def test_dec_from_scratch_improves_on_its_start(capsys):
     runpy.run_path(str(CHECKOUT / "examples/dec_from_scratch.py"))
     start, end = map(float, re.findall(r"purity ([\d.]+)", capsys.readouterr().out))
     assert end > max(0.8, start + 0.01)
+
+
+def test_the_notebook_runs(briefly):
+    names = {}
+    for cell in json.loads((CHECKOUT / "examples/tour.ipynb").read_text("utf-8"))["cells"]:
+        exec("".join(cell["source"]) * (cell["cell_type"] == "code"), names)
+    assert (names["table"]["cluster"] == names["y"]).mean() > 0.8

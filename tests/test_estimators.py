@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from declab import DCEC, DEC, DEPICT, Settings, fit, load_dataset
+from declab import DCEC, DEC, DEPICT, Settings, fit, judge, load_dataset, open_run, save_run
 from declab.analysis.scores import scores
 from declab.spec.settings import SPECS
 
@@ -30,7 +30,13 @@ def test_scikit_learns_checks(estimator):
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_parameters_are_the_settings_that_apply(estimator):
     applying = {name for name in SPECS if not Settings(method=estimator.method).why_not(name)} - {"method", "seed"}
-    assert set(clone(estimator()).get_params()) == applying | {"features", "backbone", "device", "random_state"}
+    assert set(clone(estimator()).get_params()) == applying | {
+        "features",
+        "backbone",
+        "device",
+        "verbose",
+        "random_state",
+    }
 
 
 def test_images_give_the_same_run_as_the_stepping_api():
@@ -86,3 +92,15 @@ def test_numbered_columns_beside_an_id_and_a_label_and_sparse_input():
     with pytest.warns(UserWarning, match="'label', 'id'"):
         framed = DEC(3, schedule=0.05, random_state=0).fit(pd.DataFrame(x).assign(label=y, id=range(150)))
     assert np.array_equal(framed.labels_, DEC(3, schedule=0.05, random_state=0).fit(sparse.csr_array(x)).labels_)
+
+
+def test_an_estimator_is_pinned_scored_judged_and_saved_but_its_pickle_holds_no_data(tmp_path):
+    x, y = load_wine(return_X_y=True)
+    model = DCEC(3, random_state=0, schedule=0.3).fit(x, pins=np.where(np.arange(len(y)) % 20, -1, y))
+    assert model.score(x, y) == (model.predict(x) == y).mean() > 0.9
+    assert (judge(model).verdict, 0.5 < model.score(x) < 2 / 3) == ("supported", True)
+    save_run(model, tmp_path / "run")
+    assert np.array_equal(open_run(tmp_path / "run").labels, model.labels_)
+    assert len(repr(model.run_)) < 100 < len(model.run_._repr_html_())
+    with pytest.raises(ValueError, match="leaves its data out"):
+        judge(pickle.loads(pickle.dumps(model)))

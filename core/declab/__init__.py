@@ -11,11 +11,14 @@ if TYPE_CHECKING:
     from declab.engine.trainer import Trainer
     from declab.errors import InputError
     from declab.estimators import DCEC, DEC, DEPICT
+    from declab.runs.export import codes_and_map
     from declab.runs.fitting import fit
     from declab.runs.judging import judge, scan_k
+    from declab.runs.pins import suggest
     from declab.runs.storage import open_run, save_run
     from declab.spec.settings import Change, Settings
 
+__version__ = "0.1.0"
 __all__ = [
     "DCEC",
     "DEC",
@@ -24,6 +27,7 @@ __all__ = [
     "InputError",
     "Settings",
     "Trainer",
+    "codes_and_map",
     "defensible_ks",
     "fit",
     "judge",
@@ -31,6 +35,7 @@ __all__ = [
     "open_run",
     "save_run",
     "scan_k",
+    "suggest",
 ]
 
 # Imported on first use, so that `declab --help` and the server do not wait for torch.
@@ -41,6 +46,8 @@ _HOMES = {
     "engine.trainer": ("Trainer",),
     "errors": ("InputError",),
     "estimators": ("DCEC", "DEC", "DEPICT"),
+    "runs.export": ("codes_and_map",),
+    "runs.pins": ("suggest",),
     "runs.fitting": ("fit",),
     "runs.judging": ("judge", "scan_k"),
     "runs.storage": ("open_run", "save_run"),

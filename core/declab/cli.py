@@ -59,6 +59,7 @@ def _parser() -> _Parser:
 
     fit = commands.add_parser("fit", help="cluster a data set and save the run")
     _add_training(fit, "RUN", "the folder to save the run in")
+    fit.add_argument("--pins", type=Path, metavar="FILE.csv", help="samples whose group you know: columns id and group")
     fit.add_argument("--overwrite", action="store_true", help="replace a run that is already there")
 
     predict = commands.add_parser("predict", help="assign new samples to a saved run's clusters")
@@ -79,11 +80,24 @@ def _parser() -> _Parser:
     _add_run(replay)
     _add_output_file(replay, "FILE.html")
 
-    _add_run(commands.add_parser("judge", help="say whether a saved run's clusters are real"))
+    suggest = commands.add_parser("suggest", help="list the samples most worth pinning, for fit --pins")
+    _add_run(suggest)
+    suggest.add_argument("-n", type=int, default=50, help="how many; five for each cluster do well (default: 50)")
+    _add_output_file(suggest, "FILE.csv")
+
+    export = commands.add_parser("export", help="write each sample's code z and its place on the map")
+    _add_run(export)
+    _add_output_file(export, "FILE.csv")
+
+    judge = commands.add_parser("judge", help="say whether a saved run's clusters are real, or anyone's")
+    judge.add_argument("data", metavar="RUN|DATA", help="a saved run or, with --clusters, any data")
+    judge.add_argument("--clusters", metavar="COLUMN", help="judge the clusters in this column")
+    _add_loading(judge)
 
     scan = commands.add_parser("scan", help="weigh the evidence for each number of clusters")
-    _add_run(scan)
+    scan.add_argument("data", metavar="RUN|DATA", help=f"a saved run, {_DATA}")
     scan.add_argument("-k", type=int, nargs=2, default=(2, 15), metavar=("LOW", "HIGH"), help="(default: 2 15)")
+    _add_loading(scan)
     return parser
 
 
@@ -118,6 +132,18 @@ def _add_training(parser: argparse.ArgumentParser, out: str, out_help: str) -> N
         default="auto",
         help="cpu, cuda, cuda:N or mps (default: DECLAB_DEVICE, else a working CUDA GPU, else the CPU)",
     )
+    _add_loading(parser)
+    settings = parser.add_argument_group("settings")
+    for name, spec in SPECS.items():
+        flags = ["-k"] * (name == "n_clusters") + [f"--{name.replace('_', '-')}"]
+        text = f"{spec.help} (default: {as_text(DEFAULTS[name])})"
+        if spec.kind is bool:
+            settings.add_argument(*flags, dest=name, action=argparse.BooleanOptionalAction, help=text)
+        else:
+            settings.add_argument(*flags, dest=name, metavar="|".join(spec.choices) or "N", help=text)
+
+
+def _add_loading(parser: argparse.ArgumentParser) -> None:
     data = _add_reading(parser)
     data.add_argument(
         "--label-column", metavar="NAME", help="true labels, for scores only; 'folder' for images' folders"
@@ -135,11 +161,3 @@ def _add_training(parser: argparse.ArgumentParser, out: str, out_help: str) -> N
     data.add_argument("--backbone", metavar="NAME_OR_FOLDER", help="another pretrained model, for photo or text")
     data.add_argument("--classes", default="", metavar="A,B", help="keep only these classes")
     data.add_argument("--size", type=int, metavar="N", help="keep a fixed random N samples")
-    settings = parser.add_argument_group("settings")
-    for name, spec in SPECS.items():
-        flags = ["-k"] * (name == "n_clusters") + [f"--{name.replace('_', '-')}"]
-        text = f"{spec.help} (default: {as_text(DEFAULTS[name])})"
-        if spec.kind is bool:
-            settings.add_argument(*flags, dest=name, action=argparse.BooleanOptionalAction, help=text)
-        else:
-            settings.add_argument(*flags, dest=name, metavar="|".join(spec.choices) or "N", help=text)

@@ -5,17 +5,18 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from declab.analysis.verdict import advice, defensible_ks
-from declab.data.dataset import Dataset
+from declab.analysis.verdict import advice
+from declab.data.dataset import Dataset, column_key
 from declab.data.loading import read_dataset, with_inputs
 from declab.errors import InputError
 from declab.nn.cores import requested_device
 from declab.progress import with_bar
+from declab.runs import judging, pins
 from declab.runs import sweep as sweeps
-from declab.runs.export import as_csv, assignment_table
+from declab.runs.export import as_csv, assignment_table, codes_and_map
 from declab.runs.record import RunRecord, stop_message
 from declab.runs.safe_writing import OVERWRITE, check_writable, write_whole
-from declab.runs.storage import check_destination, open_model, open_run, save_to_checked
+from declab.runs.storage import check_destination, is_saved_run, open_model, open_run, save_to_checked
 from declab.spec.settings import SPECS, Settings, parse
 
 
@@ -25,18 +26,18 @@ def fit(arguments: Namespace) -> int:
     _check_device(arguments.device)
     dataset = _dataset(arguments)
     dataset.check_clusters(settings.n_clusters)
+    groups = arguments.pins and pins.read_pins(arguments.pins, dataset)
     dataset = _reported(dataset)
     for name in settings.non_default():
         if reason := settings.why_not(name):
             _say(f"Ignoring {name}. {reason}")
-    from declab.runs.fitting import train
+    from declab.runs import fitting
 
-    outcome = with_bar(train(dataset.x, dataset.classes and dataset.classes[0], settings, arguments.device))
-    record = RunRecord(dataset, settings, outcome)
+    record = fitting.fit(dataset, settings, device=arguments.device, pins=groups, progress=True)
     save_to_checked(record, arguments.out, arguments.overwrite)
     metrics = record.metrics()
     found = "".join(f" {name.upper()} {metrics[name]:.4f}." for name in ("acc", "nmi", "ari") if name in metrics)
-    print(f"{stop_message(metrics['stop_reason'], outcome.history)}{found} Saved in {arguments.out}")
+    print(f"{stop_message(metrics['stop_reason'], record.outcome.history)}{found} Saved in {arguments.out}")
     return int(metrics["stop_reason"] in ("collapse", "divergence"))
 
 
@@ -83,30 +84,53 @@ def replay(arguments: Namespace) -> int:
     return _write(arguments.out, with_bar(replay_html(record)))
 
 
+def suggest(arguments: Namespace) -> int:
+    _check_output(arguments)
+    status = _write(arguments.out, as_csv(pins.suggest(open_run(arguments.run), arguments.n)))
+    print(f"Fill in its column 'group', and then give it to declab fit as --pins {arguments.out}")
+    return status
+
+
+def export(arguments: Namespace) -> int:
+    _check_output(arguments)
+    return _write(arguments.out, as_csv(codes_and_map(open_run(arguments.run))))
+
+
 def judge(arguments: Namespace) -> int:
     _check_device()
-    record = open_run(arguments.run)
-    from declab.runs.judging import judging
-
-    found = with_bar(judging(record))
+    if arguments.clusters is None:
+        subject: RunRecord | Dataset = open_run(arguments.data)
+    else:
+        subject = _run_or_data(arguments, not_a_feature=arguments.clusters)
+    found = judging.judge(subject, arguments.clusters, progress=True)
+    seeds = "" if found.seed_agreement is None else f"with another seed: {found.seed_agreement:.2f}; "
     print(
-        f"{found.verdict.capitalize()}. {found.explanation}\n"
-        f"Agreement (ARI) with other seeds: {found.seed_agreement:.2f}; with k-means: {found.kmeans_agreement:.2f}\n"
-        f"Neighbours parted, relative to chance: {found.crossing:.1%}; in a single Gaussian: {found.null_crossing:.1%}"
+        f"{found.headline}. {found.explanation}\n"
+        f"Agreement (ARI) {seeds}with k-means: {found.kmeans_agreement:.2f}\n"
+        f"Neighbours parted, relative to chance: {found.crossing:.1%}; in a single cloud: {found.null_crossing:.1%}"
     )
+    for each in found.clusters:
+        print(f"{found.named(each.cluster):>5} {each.size:7,} samples {each.leak:6.1%} parted  {found.finding(each)}")
     return 0
 
 
 def scan(arguments: Namespace) -> int:
-    record = open_run(arguments.run)
-    from declab.runs.judging import scanning
-
-    rows = with_bar(scanning(record, *arguments.k))
+    rows = judging.scan_k(_run_or_data(arguments), *arguments.k, progress=True)
     print("  K  modularity  cleaner  stability  evidence")
     for row in rows:
         print(f"{row.k:3}{row.modularity:12.3f}{row.cleaner:9.3f}{row.stability:11.3f}{row.gain:10.3f}")
-    print(advice(defensible_ks(rows)))
+    print(advice(rows))
     return 0
+
+
+def _run_or_data(arguments: Namespace, not_a_feature: str | None = None) -> RunRecord | Dataset:
+    if is_saved_run(Path(arguments.data)):
+        return open_run(arguments.data)
+    dataset = _dataset(arguments)
+    if not_a_feature and column_key(not_a_feature) not in map(column_key, dataset.metadata):
+        arguments.role.append(f"{not_a_feature}=metadata")
+        dataset = _dataset(arguments)
+    return _reported(dataset)
 
 
 def _settings(arguments: Namespace) -> Settings:

@@ -8,25 +8,28 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+import torch
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from declab.analysis.evidence import modularity
+from declab.analysis.scores import accuracy
 from declab.data.dataset import Dataset, listing
 from declab.data.loading import dataset_of, with_inputs
 from declab.data.options import Options
 from declab.data.preparation import Preparation, VectorPreparation
-from declab.engine.observing import take_detail
 from declab.engine.predictor import Predictor
-from declab.engine.trainer import Trainer
 from declab.errors import InputError
+from declab.methods import METHODS
 from declab.methods.dcec import Dcec
 from declab.methods.dec import Dec
 from declab.methods.depict import Depict
 from declab.nn.cores import requested_device
 from declab.nn.hardware import pick_device
+from declab.runs.fitting import fit
 from declab.runs.record import STOP_MESSAGES
 from declab.spec.checkpoints import Checkpoint
 from declab.spec.settings import DEFAULTS, SPECS, Settings
@@ -57,10 +60,14 @@ class DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
     features: str = "auto"
     backbone: str | None = None
     device: str = "auto"
+    verbose: bool = False
     random_state: Any = None
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """X is (n, d), dense or sparse, (n, h, w), (n, h, w, c) or a DataFrame. y is never read."""
+    def fit(self, X: Any, y: Any = None, *, pins: Any = None) -> Self:
+        """X is (n, d), dense or sparse, (n, h, w), (n, h, w, c) or a DataFrame. y is never read.
+
+        `pins` has a cluster for each sample that you are sure of, and -1 for the others.
+        """
         seed = self.random_state
         seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31 - 1)
         chosen = {name: value for name, value in self.get_params().items() if name in SPECS}
@@ -70,23 +77,22 @@ class DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         self._columns_in = list(X.columns) if _has_names(X) else []
         if left_out := _left_out(self._columns_in, dataset):
             warnings.warn(f"Not clustering on {listing(left_out, 20)}: ids, labels or free text.", stacklevel=2)
-        trainer = Trainer(dataset.x, settings, self.device)
-        for _ in trainer.run():
-            pass
-        if trainer.stop_reason == "divergence":
+        run = fit(dataset, settings, device=self.device, pins=pins, progress=self.verbose)
+        checkpoint = run.outcome.checkpoint
+        reason = checkpoint.position["stop_reason"]
+        if reason == "divergence":
             raise InputError(STOP_MESSAGES["divergence"])
-        if trainer.stop_reason == "collapse":
+        if reason == "collapse":
             warnings.warn(STOP_MESSAGES["collapse"], ConvergenceWarning, stacklevel=2)
-        detail = take_detail(trainer)
-        if trainer.stop_reason != "collapse" and (used := len(np.unique(detail.labels))) < self.n_clusters:
+        elif (used := len(np.unique(run.labels))) < self.n_clusters:
             warnings.warn(
                 f"Only {used} of the {self.n_clusters} clusters are in use.", ConvergenceWarning, stacklevel=2
             )
-        self.labels_, self.cluster_centers_ = detail.labels, detail.centroids
-        self.stop_reason_, self.n_iter_, self.notes_ = trainer.stop_reason, trainer.step_count, dataset.notes
-        self.preparation_, self._n_features_out = dataset.preparation, detail.z.shape[1]
-        kept = {name: array for name, array in trainer.checkpoint().arrays.items() if not name.startswith("optimiser.")}
-        self._predictor = Predictor(Checkpoint(kept, position={}), settings, trainer.recipe)
+        kept = {name: array for name, array in checkpoint.arrays.items() if not name.startswith("optimiser.")}
+        self._predictor = Predictor(Checkpoint(kept, position={}), settings, run.outcome.recipe)
+        self.run_, self.labels_, self.cluster_centers_ = run, run.labels, self._centres(dataset.x)
+        self.stop_reason_, self.n_iter_, self.notes_ = reason, checkpoint.step, dataset.notes
+        self.preparation_, self._n_features_out = dataset.preparation, self.cluster_centers_.shape[1]
         self.n_features_in_ = int(np.prod(X.shape[1:] if hasattr(X, "shape") else np.asarray(X).shape[1:]))
         if self._columns_in and all(isinstance(name, str) for name in self._columns_in):
             self.feature_names_in_ = np.asarray(X.columns, dtype=object)
@@ -108,6 +114,17 @@ class DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         """The codes z."""
         return self._assign(X)[0]
 
+    def score(self, X: Any, y: Any = None) -> float:
+        """ACC against y. Without y, the clusters' modularity on X's neighbour graph, which training cannot inflate."""
+        check_is_fitted(self)
+        x = with_inputs(self._dataset(X, self.preparation_)).x
+        labels = self._here().assign(x)[1].argmax(axis=1)
+        return modularity(x, labels) if y is None else accuracy(pd.factorize(np.asarray(y))[0], labels)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The run holds the training data, which does not belong in a pickle."""
+        return {name: value for name, value in super().__getstate__().items() if name != "run_"}
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.three_d_array = tags.input_tags.sparse = True
@@ -116,7 +133,15 @@ class DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
     def _assign(self, X: Any) -> tuple[Array, Array]:
         check_is_fitted(self)
         x = with_inputs(self._dataset(X, self.preparation_)).x
-        return replace(self._predictor, device=self._device_here()).assign(x)
+        return self._here().assign(x)
+
+    def _here(self) -> Predictor:
+        return replace(self._predictor, device=self._device_here())
+
+    def _centres(self, x: Array) -> Array:
+        z, q = map(torch.from_numpy, self._here().assign(x))
+        head = torch.tensor(self._predictor.checkpoint.arrays["model.head"])
+        return np.asarray(METHODS[self.method].centroids(head, z.float(), q.float()))
 
     def _device_here(self) -> str:
         """`device` may name the GPU of the machine that fitted the model."""

@@ -3,12 +3,14 @@
 import math
 import time
 from collections.abc import Sequence
+from typing import Any
 
 from declab.data.dataset import Dataset
 from declab.engine.observing import take_detail, take_snapshot
 from declab.engine.trainer import Trainer
 from declab.methods import recipe_for
-from declab.progress import Progress, Work, finish
+from declab.progress import Progress, Work, finish, with_bar
+from declab.runs.pins import Pins, pins_for
 from declab.runs.record import Outcome, RunRecord
 from declab.runs.recorder import Recorder
 from declab.spec.history import History
@@ -19,11 +21,23 @@ _FRAMES_PER_STAGE = {"layer": 1, "autoencoder": 10, "start": 1, "warm-up": 4, "c
 
 
 def fit(
-    dataset: Dataset, settings: Settings, changes: Sequence[Change] = (), until: float = math.inf, device: str = "auto"
+    dataset: Dataset,
+    settings: Settings,
+    changes: Sequence[Change] = (),
+    until: float = math.inf,
+    device: str = "auto",
+    *,
+    pins: Any = None,
+    progress: bool = False,
 ) -> RunRecord:
-    """Trains until the run stops, or for `until` steps, making each change at its step."""
-    truth = dataset.classes and dataset.classes[0]
-    return RunRecord(dataset, settings, finish(train(dataset.x, truth, settings, device, changes=changes, until=until)))
+    """Trains until the run stops, or for `until` steps, making each change at its step.
+
+    `pins` has a group for each sample, or -1 where it is not known. `progress` shows a bar.
+    """
+    pinned = Pins([], {}) if pins is None else pins_for(dataset, settings, pins)
+    changes = sorted([*pinned.changes, *changes], key=lambda change: change.step)
+    work = train(dataset.x, dataset.classes and dataset.classes[0], settings, device, changes=changes, until=until)
+    return RunRecord(dataset, settings, (with_bar if progress else finish)(work), pinned.names)
 
 
 def train(

@@ -24,7 +24,7 @@ from declab.data.readers import kind_of
 from declab.data.terms import Terms
 from declab.errors import InputError, naming
 from declab.runs.export import as_csv, assignment_table
-from declab.runs.record import STOP_MESSAGES, Outcome, RunRecord
+from declab.runs.record import STOP_MESSAGES, Outcome, RunRecord, run_of
 from declab.runs.safe_writing import MANIFEST, check_free, check_writable, replacing
 from declab.spec.checkpoints import Checkpoint
 from declab.spec.history import History
@@ -32,7 +32,7 @@ from declab.spec.recipes import Recipe
 from declab.spec.settings import Settings
 from declab.spec.snapshots import Array, Snapshot
 
-FORMAT = 2  # format 1 is format 2 without any of its optional parts
+FORMAT = 3  # the earlier ones are this one without some of its optional parts
 _CHECKED = (
     "checkpoint.safetensors",
     "pretrained.safetensors",
@@ -53,10 +53,13 @@ class SavedModel(NamedTuple):
     names: dict[int, str]
 
 
-def save_run(record: RunRecord, folder: str | Path, overwrite: bool = False) -> None:
-    """A failure leaves what was there. If that cannot be replaced, the error says where the new run was put."""
+def save_run(record: Any, folder: str | Path, overwrite: bool = False) -> None:
+    """Saves a run, or a fitted estimator's.
+
+    A failure leaves what was there. If that cannot be replaced, the error says where the new run was put.
+    """
     check_free(Path(folder), overwrite)
-    save_to_checked(record, Path(folder), overwrite)
+    save_to_checked(run_of(record), Path(folder), overwrite)
 
 
 def check_destination(folder: Path, overwrite: bool) -> None:
@@ -100,6 +103,7 @@ def open_run(source: str | Path) -> RunRecord:
             tuple(data["notes"]), originals, data["origin"], arrays.get("thumbnails"),
             pd.read_parquet(folder / "texts.parquet")["text"] if "texts.parquet" in files else None,
             Terms.from_arrays(arrays, data["terms"]) if data.get("terms") else None,
+            {str(name): arrays[f"traits.{index}"] for index, name in enumerate(data.get("traits", ()))},
         )  # fmt: skip
         frames = tuple(
             Snapshot(**{**frame, **{name: arrays[f"{index}.{name}"] for name in names}})
@@ -132,6 +136,14 @@ def open_model(source: str | Path) -> SavedModel:
         preparation = preparation_from_json(manifest["preparation"])
         settings, recipe = Settings().with_values(manifest["settings"]), _recipe(manifest, preparation, checkpoint)
         return SavedModel(checkpoint, settings, recipe, preparation, _names(manifest))
+
+
+def is_saved_run(path: Path) -> bool:
+    """By its look alone."""
+    if not (path.is_file() and zipfile.is_zipfile(path)):
+        return (path / MANIFEST).exists()
+    with zipfile.ZipFile(path) as archive:
+        return any(Path(name).name == MANIFEST for name in archive.namelist())
 
 
 def saved_metrics(folder: Path) -> dict[str, Any] | None:
@@ -170,6 +182,7 @@ def _write(record: RunRecord, folder: Path) -> None:
         f"{index}.{name}": array for index, frame in enumerate(history.frames) for name, array in frame.arrays.items()
     }
     others = {"x": dataset.x, "q": outcome.q, "thumbnails": dataset.thumbnails}
+    others |= {f"traits.{index}": values for index, values in enumerate(dataset.traits.values())}
     arrays |= {name: array for name, array in others.items() if array is not None}
     _write_arrays(folder / "arrays.npz", arrays | (dataset.terms.as_arrays() if dataset.terms else {}))
     if dataset.texts is not None:
@@ -179,7 +192,9 @@ def _write(record: RunRecord, folder: Path) -> None:
     if dataset.originals:
         pd.DataFrame({"jpeg": dataset.originals}).to_parquet(folder / "originals.parquet")
     if outcome.q is not None:
-        (folder / "assignments.csv").write_bytes(as_csv(assignment_table(dataset, outcome.q, record.names)))
+        (folder / "assignments.csv").write_bytes(
+            as_csv(assignment_table(dataset, outcome.q, record.names, guidance=record.guidance))
+        )
     (folder / "metrics.json").write_text(json.dumps(record.metrics(), indent=2) + "\n")
     manifest = {
         "format": FORMAT,
@@ -191,7 +206,11 @@ def _write(record: RunRecord, folder: Path) -> None:
         "scan": [asdict(row) for row in record.scan],
         "seconds": outcome.seconds,
         "data": {name: getattr(dataset, name) for name in ("name", "label_column", "notes", "origin")}
-        | {"metadata": list(dataset.metadata), "terms": dataset.terms and dataset.terms.names},
+        | {
+            "metadata": list(dataset.metadata),
+            "terms": dataset.terms and dataset.terms.names,
+            "traits": list(dataset.traits),
+        },
         "preparation": preparation_as_json(dataset.preparation),
         "checksums": {name: _checksum(folder / name) for name in _CHECKED if (folder / name).exists()},
         "baselines": history.baselines,
