@@ -4,7 +4,7 @@ import os
 from importlib.resources import files
 from pathlib import Path
 
-from platformdirs import user_cache_path
+from platformdirs import user_cache_path, user_data_path
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries app.py, pages and assets inside the package; a checkout has them at its top.
@@ -20,8 +20,15 @@ def board_script() -> str:
 
 
 def board_style() -> str:
-    return "".join((ASSETS / "board" / name).read_text("utf-8") for name in ("board.css", "panels.css", "controls.css"))
+    return "".join(
+        (ASSETS / "board" / name).read_text("utf-8")
+        for name in ("board.css", "panels.css", "inspect.css", "controls.css")
+    )
 
 
 def download_folder() -> Path:
     return Path(os.environ.get("DECLAB_DATA") or user_cache_path("declab"))
+
+
+def autosave_folder() -> Path:
+    return Path(os.environ.get("DECLAB_DATA") or user_data_path("declab")) / "autosaved"

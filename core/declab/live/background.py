@@ -1,6 +1,6 @@
 """Long work that a page starts, shows the progress of, and may cancel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import closing
 from typing import Any, Generic, TypeVar
 
@@ -64,6 +64,14 @@ class Tasks:
     def forget(self, kind: str) -> None:
         self._tasks.pop(kind, None)
 
-    def cancel(self) -> None:
-        for _, task in list(self._tasks.values()):
-            task.cancel()
+    def is_running(self, kind: str) -> bool:
+        return kind in self._tasks and self._tasks[kind][1].running
+
+    def state(self, *kinds: str) -> Hashable:
+        """Changes as these tasks get on."""
+        return tuple((task.running, task.progress) for kind, (_, task) in list(self._tasks.items()) if kind in kinds)
+
+    def cancel(self, only: str | None = None) -> None:
+        for kind, (_, task) in list(self._tasks.items()):
+            if only in (None, kind):
+                task.cancel()

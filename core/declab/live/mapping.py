@@ -20,10 +20,11 @@ _lock = threading.Lock()
 _PATIENCE = 12  # frames that the map on screen may lag, before PCA stands in
 
 
-def drawable(run: LiveRun, step: int | None) -> tuple[History, str]:
+def drawable(run: LiveRun, step: int | None, lagging: bool = True) -> tuple[History, str]:
     """The run up to the newest frame at or before `step` that can be drawn now, and the name of its projection.
 
-    Asks for the missing maps. Until UMAP is ready, PCA stands in, so that nobody waits.
+    Asks for the missing maps. Until UMAP is ready, PCA stands in, so that nobody waits. Without `lagging`, the newest
+    frame is drawn at once, on the last map that there is.
     """
     history = run.history if step is None else run.history.until(step)
     frames = history.frames
@@ -32,7 +33,7 @@ def drawable(run: LiveRun, step: int | None) -> tuple[History, str]:
         mapped = [frame for frame in frames if frame.xy is not None]
         if mapped and mapped[-1] is frames[-1]:
             return history, "UMAP"
-        if mapped and run.playing and len(frames) - history.index_at(mapped[-1].step) < _PATIENCE:
+        if mapped and lagging and run.playing and len(frames) - history.index_at(mapped[-1].step) < _PATIENCE:
             return history.until(mapped[-1].step), "UMAP"
         if mapped and mapped[-1].xy is not None:  # the points catch up in a moment
             return history.with_frame(len(frames) - 1, with_layout(frames[-1], mapped[-1].xy)), "UMAP"

@@ -1,5 +1,6 @@
 """What a person adds to a run, and which part of it they are looking at. Neither affects training."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -30,4 +31,4 @@ class Notes:
 @dataclass(frozen=True, eq=False)
 class Focus:
     samples: Array = field(default_factory=lambda: np.empty(0, dtype=np.int64))  # lassoed, by their index in the data
-    clusters: frozenset[int] = frozenset()  # the Inspect page's filter; empty means all
+    filters: Mapping[str, str] = field(default_factory=dict)  # the Inspect page's controls, by name

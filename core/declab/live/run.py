@@ -3,7 +3,7 @@
 import threading
 import time
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Concatenate, ParamSpec, TypeVar, get_args
@@ -15,13 +15,15 @@ from declab.live.background import Tasks
 from declab.live.notes import Focus, Notes
 from declab.live.rewind import Waypoint, thinned
 from declab.live.state import Failed, Past, Paused, Playing, RunState, Stepping
+from declab.live.survey import Survey
 from declab.methods import is_current, recipe_for
 from declab.progress import Work
 from declab.runs.record import Outcome, RunRecord
 from declab.spec.checkpoints import Checkpoint
+from declab.spec.guidance import Guidance
 from declab.spec.history import History
 from declab.spec.recipes import Recipe, Stage, Task
-from declab.spec.settings import Change, Settings, checked
+from declab.spec.settings import CORRECTIONS, Change, Settings, change_value
 from declab.spec.snapshots import Array, Snapshot
 from declab.workers import jobs
 from declab.workers.backend import Backend, in_background
@@ -52,6 +54,7 @@ class LiveRun:
         self.backend, self.dataset, self.first_settings, self.wanted = backend, dataset, settings, wanted
         self.recipe, self.tasks = recipe or recipe_for(dataset.x.shape, settings), Tasks(wanted)
         self._state = RunState()
+        self.survey: Survey | None = None  # the latest
         self._worker: Worker | None = None  # the one that holds its trainer
         self._lock = threading.RLock()
         backend.runs.add(self)
@@ -111,16 +114,30 @@ class LiveRun:
         return frames[-1].stop_reason if (frames := self.history.frames) else None
 
     @property
-    def settings(self) -> Settings:
-        """Those in force at the timeline's frame, with changes that are still on their way."""
+    def changes_in_force(self) -> tuple[Change, ...]:
+        """At the timeline's frame, with those that are still on their way."""
         state = self._state
         if state.cursor is not None and state.frame:
-            return self.first_settings.after(state.past.changes[: state.frame.n_changes])
-        return self.latest_settings
+            return state.past.changes[: state.frame.n_changes]
+        return _with_asked(state)
+
+    @property
+    def settings(self) -> Settings:
+        return self.first_settings.after(self.changes_in_force)
 
     @property
     def latest_settings(self) -> Settings:
         return self.first_settings.after(_with_asked(self._state))
+
+    @property
+    def guidance(self) -> Guidance:
+        """With corrections that are still on their way."""
+        return Guidance.of(self.changes_in_force)
+
+    @property
+    def holds_work(self) -> bool:
+        """Whether a person has named or corrected its clusters."""
+        return bool(self._state.notes.names) or any(change.is_correction for change in _with_asked(self._state))
 
     @property
     def has_current_recipe(self) -> bool:
@@ -133,7 +150,7 @@ class LiveRun:
 
     def stage_at(self, step: int) -> tuple[Stage, int]:
         """The stage that a step falls in, and how far into it."""
-        *earlier, last = self.recipe.stages_under(self.settings)
+        *earlier, last = self.recipe.stages_under(self.settings, self.changes)
         for stage in earlier:
             if step < stage.steps:
                 return stage, step
@@ -153,6 +170,12 @@ class LiveRun:
         worker = self._worker or self.backend.pool.workers[0]
         return worker.call(self, job, self._position(past, past.changes), *arguments, **options)
 
+    def surveyed(self, frame: Snapshot) -> Survey:
+        """Every sample at one of its frames. A worker must encode them all."""
+        if not (self.survey and self.survey.is_of(frame)):
+            self.survey = Survey.of(frame, self.ask(jobs.detail, frame))
+        return self.survey
+
     def record(self, frame: Snapshot | None = None) -> RunRecord:
         """The run up to one of its frames; by default, the whole of it."""
         state = self._state
@@ -163,10 +186,10 @@ class LiveRun:
         outcome = Outcome(self.recipe, past.history, checkpoint, next(kept, None), q, past.seconds)
         return RunRecord(self.dataset, self.first_settings, outcome, notes.names, notes.verdicts, notes.scan)
 
-    def wait(self, timeout: float = 120) -> None:
-        """Until every command has been carried out."""
+    def wait(self, timeout: float = 120, changes_only: bool = False) -> None:
+        """Until every command has been carried out or, with `changes_only`, every change."""
         deadline = time.monotonic() + timeout
-        while not self._state.settled and time.monotonic() < deadline:
+        while not self._state.settled and (self._state.asked or not changes_only) and time.monotonic() < deadline:
             time.sleep(0.01)
 
     # Commands
@@ -185,8 +208,23 @@ class LiveRun:
 
     def change(self, name: str, value: Any) -> None:
         with self._lock:
-            self._update(asked=(*self._state.asked, (name, value if name == "centroid" else checked(name, value))))
+            self._update(asked=(*self._state.asked, (name, change_value(name, value))))
             self.wake()
+
+    def correct(self, name: str, value: Sequence[int]) -> None:
+        """Training goes on from a correction."""
+        with self._lock:
+            if not self.has_clusters or self.stop_reason == "divergence":
+                raise InputError("This run has no clusters to correct.")
+            change = Change(self.step, name, change_value(name, value))
+            self.guidance.check(change, len(self.dataset), self.settings.n_clusters)
+            self._update(mode=Playing(), used=True)
+            self.change(name, value)
+
+    def catch_up(self, changes: Sequence[Change]) -> None:
+        """Takes on a longer list of its own changes. The worker trains up to the last of them again."""
+        if len(changes) > len(self.changes):
+            self._update(past=replace(self._state.past, changes=tuple(changes), step=changes[-1].step))
 
     def schedule(self, step: int, values: Mapping[str, Any]) -> None:
         """Changes for a step at which the run will pause."""
@@ -247,6 +285,23 @@ class LiveRun:
         run._update(used=True)
         return run
 
+    def without_last_correction(self) -> "LiveRun":
+        """This run as it was just before it. The trainer is rebuilt from a waypoint."""
+        past, corrections = self._state.past, [at for at, change in enumerate(self.changes) if change.is_correction]
+        if not corrections:
+            raise InputError("There is no correction to undo.")
+        run = LiveRun(self.backend, self.dataset, self.first_settings, self.wanted, self.recipe)
+        earlier = past.until(past.changes[corrections[-1]].step, corrections[-1])
+        frames = tuple(frame for frame in earlier.history.frames if frame.n_changes <= corrections[-1])
+        log = tuple(row for row in earlier.history.log if row["step"] < earlier.step or "changed" in row)
+        self._hand_down(run, replace(earlier, history=replace(earlier.history, frames=frames, log=log)))
+        k = run.settings.n_clusters
+        run.focus_on(filters=self._state.focus.filters)
+        run.annotate(
+            lambda notes: replace(notes, names={at: name for at, name in self._state.notes.names.items() if at < k})
+        )
+        return run
+
     def restarted(self, settings: Settings) -> "LiveRun":
         """With other settings, and as much of this run's pretraining as still applies."""
         state, first = self._state, replace(settings, noise=self.first_settings.noise)
@@ -266,7 +321,7 @@ class LiveRun:
     def _hand_down(self, run: "LiveRun", past: Past) -> None:
         state = self._state
         notes, focus = state.notes.at(past.history.frames[-1]), Focus(state.focus.samples)
-        run.family, run._worker = self.family, self._worker
+        run.family, run._worker, run.survey = self.family, self._worker, self.survey and self.survey.outdated()
         run._update(past=past, notes=notes, focus=focus, steps_per_frame=state.steps_per_frame)
 
     # Carrying commands out
@@ -289,6 +344,7 @@ class LiveRun:
         return Position(self.id, data, self.first_settings, self.recipe, changes, past.step, checkpoint)
 
     def _drive(self) -> None:
+        has_played = False
         try:
             with self.backend.worker(self._worker) as self._worker:
                 while True:
@@ -300,14 +356,15 @@ class LiveRun:
                     if goal is None:
                         break
                     self._advance(self._worker, state, goal)
+                    has_played |= isinstance(state.mode, Playing)
         except Exception as error:  # whatever it was, the controls must work again
             with self._lock:
                 asked = () if isinstance(error, JobError) else self._state.asked  # a crash is no refusal
                 self._update(mode=Failed(str(error) or repr(error)), asked=asked, settled=True)
             return
-        if self.stop_reason in ("tol", "step limit") and len(self.dataset) > _SLOW_TO_ENCODE:
-            with suppress(InputError):  # Inspect comes next, and the worker keeps this answer for it
-                self.ask(jobs.detail, self.history.frames[-1])
+        if has_played and self.has_clusters and len(self.dataset) > _SLOW_TO_ENCODE and self.wanted():
+            with suppress(InputError):  # Inspect often comes next
+                self.surveyed(self.history.frames[-1])
 
     def _advance(self, worker: Worker, before: RunState, goal: int) -> None:
         began, path, changes = time.monotonic(), self.backend.new_path(), _with_asked(before)
@@ -336,4 +393,5 @@ class LiveRun:
 
 def _with_asked(state: RunState) -> tuple[Change, ...]:
     """The run's changes once the asked ones are accepted. Of several values for a setting, the last counts."""
-    return *state.past.changes, *(Change(state.past.step, name, value) for name, value in dict(state.asked).items())
+    asked = {index if name in CORRECTIONS else name: (name, value) for index, (name, value) in enumerate(state.asked)}
+    return *state.past.changes, *(Change(state.past.step, name, value) for name, value in asked.values())

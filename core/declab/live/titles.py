@@ -39,6 +39,7 @@ def run_titles(runs: Sequence[LiveRun], with_data: bool = True) -> dict[LiveRun,
             usual |= {"recipe": "fast"} | ({"pretraining": "bundled"} if settings.pretraining == "bundled" else {})
             names = [name for name in shown if usual.get(name) != shown[name]][:_MOST_UNUSUAL]
         apart = [_in_words(name, shown[name]) for name in names]
+        apart += ["guided"] * bool(run.guidance.corrections)
         apart += [] if run.branched_at is None else [f"from step {run.branched_at:,}"]
         title = " · ".join(filter(None, (settings.method.upper(), ", ".join(apart), kinds[run][1] * with_data)))
         taken[title] += 1

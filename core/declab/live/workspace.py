@@ -50,6 +50,11 @@ class Workspace:
         assert self.current is not None
         return self.current
 
+    @property
+    def spare_runs(self) -> list[LiveRun]:
+        """Those that may be dropped to make room, the oldest first."""
+        return [run for run in self.runs if run is not self.current and not run.holds_work]
+
     def find(self, run_id: str) -> LiveRun:
         for run in self.runs:
             if run.id == run_id:
@@ -74,17 +79,20 @@ class Workspace:
         return self.adopt(LiveRun.of_record(self.backend, record, self.presence))
 
     def adopt(self, run: LiveRun, show: bool = True) -> LiveRun:
-        """Keeps a run. One that was never used gives way to it, and past the limit so does the oldest."""
+        """Keeps a run. One that was never used gives way to it, and past the limit so does the oldest.
+
+        A run that holds names or corrections never does.
+        """
         with self._lock:
             if self.backend.umap_error:
                 self.backend.warm_up()
             previous, self.runs = self.current, [*self.runs, run]
             if show:
                 self.show(run)
-                if previous and not previous.state.used:
+                if previous and not (previous.state.used or previous.holds_work):
                     self.forget(previous)
-            while len(self.runs) > self._most_runs:
-                self.forget(next(old for old in self.runs if old is not self.current))
+            for old in self.spare_runs[: max(0, sum(not kept.holds_work for kept in self.runs) - self._most_runs)]:
+                self.forget(old)
             run.wake()
             return run
 
@@ -100,6 +108,14 @@ class Workspace:
             run.pause()
             run.tasks.cancel()
             self.runs = [kept for kept in self.runs if kept is not run]
+
+    def undo(self, run: LiveRun) -> LiveRun:
+        """Takes back a run's last correction, and the training since."""
+        with self._lock:
+            run.wait(30, changes_only=True)
+            earlier = self.adopt(run.without_last_correction())
+            self.forget(run)
+            return earlier
 
     def steerable(self, run: LiveRun) -> LiveRun:
         """The run itself or, if its timeline is scrubbed back, a new branch from there."""

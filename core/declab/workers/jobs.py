@@ -22,7 +22,7 @@ def import_torch() -> None:
 
 
 def import_everything() -> None:
-    import declab.engine.start
+    import declab.engine.correcting
     import declab.workers.trainers  # noqa: F401
 
 
@@ -36,9 +36,10 @@ def advance(position: Position, until: int, checkpoint_path: Path, checkpoint_du
 
 
 def detail(position: Position) -> Detail:
+    from declab.engine.observing import take_detail
     from declab.workers import trainers
 
-    return trainers.detail_at(position)
+    return take_detail(trainers.trainer_at(position))
 
 
 def state(position: Position) -> tuple[Checkpoint, Array | None]:
@@ -48,6 +49,17 @@ def state(position: Position) -> tuple[Checkpoint, Array | None]:
 
     trainer = trainers.trainer_at(position)
     return trainer.checkpoint(), fitting.assignments(trainer)
+
+
+def suggestions(position: Position, count: int) -> Array:
+    from declab.engine.spreading import likeness_of, worth_asking
+    from declab.workers import trainers
+
+    trainer = trainers.trainer_at(position)
+    found: Array = worth_asking(
+        likeness_of(trainer.space, trainer.settings.n_clusters), count, trainer.guidance.samples
+    )
+    return found
 
 
 def trace(position: Position, sample: int | None) -> StepTrace:
@@ -78,13 +90,13 @@ def kmeans_scores(data: DataFiles, k: int) -> Work[dict[str, float]]:
     return baselines.kmeans_scores(data.x(), data.truth(), k)
 
 
-def verdict(data: DataFiles, settings: Settings, labels: Array) -> Work[Evidence]:
+def verdict(data: DataFiles, labels: Array, settings: Settings | None) -> Work[Evidence]:
     from declab.analysis import evidence
 
-    return evidence.gather_evidence(data.x(), settings, labels)
+    return evidence.gather_evidence(data.x(), labels, settings)
 
 
-def scan_k(data: DataFiles, z: Array, ks: range, seed: int) -> Work[list[KEvidence]]:
+def scan_k(data: DataFiles, z: Array | None, ks: range, seed: int) -> Work[list[KEvidence]]:
     from declab.analysis import evidence
 
     return evidence.scan_k(data.x(), z, ks, seed)

@@ -2,15 +2,13 @@
 
 import time
 from collections import OrderedDict
-from functools import lru_cache
 from pathlib import Path
 
-from declab.engine.observing import take_detail, take_snapshot
+from declab.engine.observing import take_snapshot
 from declab.engine.trainer import Trainer
 from declab.progress import Unfinished
 from declab.runs.recorder import Recorder
 from declab.spec.checkpoints import Checkpoint
-from declab.spec.snapshots import Detail
 from declab.workers.messages import SLICE_SECONDS, Advance, Position
 
 _CATCH_UP_SECONDS = 2.0  # enough to get from any checkpoint of a live run to the next
@@ -40,11 +38,6 @@ def advance(position: Position, until: int, checkpoint_path: Path, checkpoint_du
             checkpointed = False
     frame = None if out_of_time else take_snapshot(trainer)
     return Advance(trainer.step_count, frame, *recorder.drain(), seconds, checkpointed)
-
-
-@lru_cache(maxsize=1)  # a finished run asks ahead of the Inspect page
-def detail_at(position: Position) -> Detail:
-    return take_detail(trainer_at(position))
 
 
 def trainer_at(position: Position) -> Trainer:
