@@ -3,11 +3,23 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import accuracy, classroom, dashboard, interfaces, loading, real, report, results, speed, watching
+from benchmarks import (
+    accuracy,
+    classroom,
+    dashboard,
+    guidance,
+    interfaces,
+    loading,
+    real,
+    report,
+    results,
+    speed,
+    watching,
+)
 
 
 def main() -> None:
-    modules = (accuracy, real, speed, loading, watching, dashboard, classroom, interfaces)
+    modules = (accuracy, real, guidance, speed, loading, watching, dashboard, classroom, interfaces)
     cases = [case for module in modules for case in module.cases()]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(

@@ -1,95 +1,146 @@
-"""The pages in headless Chromium, whose software WebGL shares the same cores."""
+"""The pages in headless Chromium, which shares the same cores."""
 
-import io
+import shutil
+import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
+from statistics import median
 
 import numpy as np
-from PIL import Image
 from playwright.sync_api import Page
 
+from benchmarks.datasets import dataset
 from benchmarks.results import Case, Result
 from benchmarks.speed import timed
-from tests.driving import chromium, go_to, new_visitor, press, serve, wait_for
+from declab import Settings, fit, save_run
+from declab.paths import download_folder
+from tests.driving import MAP, chromium, go_to, lasso, new_visitor, press, serve, wait_for
 
-_FIRST_POINT = "document.querySelector('.map .plot').data[0].x[0]"
-_MAP_IS_DRAWN = "[...document.querySelectorAll('.board .plot')].some(plot => plot._fullLayout)"
 _PAGES = {
-    "Inspect": "Typical",
+    "Inspect": "Drag to lasso",
     "Compare": "Two futures",
-    "Learn": "Predict.",
+    "Learn": "Predict",
     "Data": "In use now",
-    "Train": "Steps per frame",
+    "Train": "Clusters K",
 }
-_VIEWS = {
-    "Samples": "neighbours in the input",
-    "Cross-table": "lie outside",
-    "Name and export": "Name of cluster 9",
-    "Clusters": "Outlying",
-}
+_VIEWS = {"Clusters": "most confused", "Cross-table": "Against", "Export": "Download all", "Samples": "First:"}
+_UNTIL_Q_CHANGES = """slider => new Promise((done) => {
+  const began = performance.now(), bars = document.querySelector(".shares"), before = bars.innerHTML;
+  slider.value = 9 - slider.value;
+  slider.dispatchEvent(new Event("input", { bubbles: true }));
+  const look = () => requestAnimationFrame(() => (bars.innerHTML === before ? look() : done((performance.now() - began) / 1000)));
+  look();
+})"""
+_WATCH_FRAMES = """() => {
+  let last = performance.now();
+  window.gaps = [];
+  const tick = (now) => (gaps.push(now - last), (last = now), requestAnimationFrame(tick));
+  requestAnimationFrame(tick);
+}"""
 
 
 def cases() -> Iterator[Case]:
-    yield Case("dashboard", {}, _opening)
+    yield Case("dashboard", {}, _first_minute)
     yield Case("inspect", {}, _inspect)
+    yield Case("large map", {}, _large_map)
 
 
-def _opening() -> Result:
-    with chromium() as browser:
+@contextmanager
+def _visit(address: str = "") -> Iterator[tuple[Page, float]]:
+    """A page on a new server, and when its command was given."""
+    with chromium() as browser, tempfile.TemporaryDirectory() as home:
+        for cached in download_folder().glob("declab-*.npz"):
+            shutil.copy(cached, home)
         page, began = new_visitor(browser), time.perf_counter()
-        with serve() as server:
-            page.goto(server.url)
-            page.get_by_role("button", name="Play").wait_for()
-            result: Result = {"page drawn": time.perf_counter() - began}
-            wait_for(page, "Ready. Press Play")
-            page.locator(".map .annotation").first.wait_for()
-            result["clusters drawn"] = time.perf_counter() - began
-            wait_for(page, "UMAP of z")
-            result["umap drawn"] = time.perf_counter() - began
-            page.wait_for_timeout(1500)
-            before = page.evaluate(_FIRST_POINT)
-            result["play to movement"] = timed(
-                lambda: press(page, "Play"), lambda: page.wait_for_function(f"{_FIRST_POINT} != {before!r}")
-            )
-            result["blank of 20"] = sum(_is_blank(page) for _ in range(20))
-            press(page, "Pause")
-            page.wait_for_timeout(4000)
-            switches = [timed(partial(_switch, page, name)) for _ in range(2) for name in _PAGES]
-            return result | {
-                "first switch": max(switches[:5]),
-                "later switch": max(switches[5:]),
-            }
+        with serve(home=Path(home)) as server:
+            page.goto(server.url + address)
+            yield page, began
+
+
+def _first_minute() -> Result:
+    with _visit() as (page, began):
+        result: Result = {}
+        for name, ready in (("page", _says("Play")), ("map", f"{MAP}?.draws"), ("umap", _says("UMAP of z"))):
+            page.wait_for_function(ready, polling=30)
+            result[f"{name} drawn"] = time.perf_counter() - began
+        before = page.evaluate(f"{MAP}.draws")
+        result["story"] = timed(lambda: press(page, "Play"), partial(_until, page, "Train on"))
+        result["draws a second"] = (page.evaluate(f"{MAP}.draws") - before) / result["story"]
+        result["alpha"] = median(
+            page.get_by_role("slider", name="α", exact=True).evaluate(_UNTIL_Q_CHANGES) for _ in range(7)
+        )
+        switches = [timed(partial(_switch, page, name)) for _ in range(2) for name in _PAGES]
+        result |= {"first switch": max(switches[:5]), "later switch": max(switches[5:])}
+    fit(dataset("digits"), Settings(schedule=0.02))  # imports, which the page had behind it too
+    return result | {"python": timed(partial(fit, dataset("mnist-test"), Settings()))}
 
 
 def _inspect() -> Result:
-    with chromium() as browser, serve() as server:
-        page = new_visitor(browser)
-        page.goto(server.url + "?data=mnist&schedule=0.02")
+    with _visit("?data=mnist&schedule=0.2&tol=0") as (page, _):
         wait_for(page, "UMAP of z")
-        press(page, "Play")
-        wait_for(page, "Train on")
-        result = {"opening": timed(partial(_switch, page, "Inspect"))}
-        for name, text in _VIEWS.items():
-            result[name] = timed(partial(_view, page, name, text))
+        result = {}
+        for moment, text, pauses in (("paused", "Watch the islands", True), ("finished", "Train on", False)):
+            press(page, "Play")
+            _until(page, text)
+            if pauses:
+                press(page, "Pause")
+            result[moment] = timed(partial(_switch, page, "Inspect"))
+            result[f"{moment}, all drawn"] = result[moment] + timed(partial(_until, page, "all 70,000 samples"))
+            if pauses:
+                _switch(page, "Train")
+        result["slowest view"] = max(
+            timed(partial(press, page, name), partial(_until, page, text)) for name, text in _VIEWS.items()
+        )
+        page.locator(".gallery figure").first.click()
+        _until(page, "Its neighbours")
+        result["pin shown"] = timed(
+            lambda: page.get_by_label("Pin to").select_option("1"), partial(_until, page, "□ pinned")
+        )
+        result["pin spread"] = result["pin shown"] + timed(
+            lambda: page.wait_for_function("document.querySelector('[name=undo]').title", polling=30)
+        )
         return result
+
+
+def _large_map() -> Result:
+    with tempfile.TemporaryDirectory() as folder:
+        save_run(fit(dataset("100,000 × 50"), Settings(n_clusters=6, schedule=0.2, start="kmeans")), folder)
+        with _visit("data") as (page, _):
+            page.get_by_text("Saved run").click()
+            page.get_by_label("Or its folder on this machine").fill(folder)
+            page.keyboard.press("Enter")
+            press(page, "Open the run")
+            wait_for(page, "UMAP of z")
+            go_to(page, "Inspect")
+            wait_for(page, "all 100,000 samples")
+            page.evaluate(_WATCH_FRAMES)
+            circle = [(0.5 + 0.35 * np.cos(turn), 0.55 + 0.35 * np.sin(turn)) for turn in np.linspace(0, 6, 30)]
+            result = _smoothness(page, "lasso", partial(lasso, page, circle))
+            press(page, "Zoom in")
+            press(page, "Pan")
+            return result | _smoothness(page, "pan", partial(lasso, page, circle))
+
+
+def _smoothness(page: Page, name: str, gesture: Callable[[], None]) -> Result:
+    before = page.evaluate(f"(gaps.length = 0, {MAP}.draws)")
+    seconds = timed(gesture)
+    draws, longest = page.evaluate(f"[{MAP}.draws, Math.max(...gaps)]")
+    return {f"{name} draws a second": (draws - before) / seconds, f"{name} longest gap": longest / 1000}
+
+
+def _says(text: str) -> str:
+    return f"document.querySelector('.stApp')?.innerText.includes({text!r})"
+
+
+def _until(page: Page, text: str) -> None:
+    page.wait_for_function(_says(text), polling=50)
 
 
 def _switch(page: Page, name: str) -> None:
     go_to(page, name)
-    page.wait_for_function("text => document.body.innerText.includes(text)", arg=_PAGES[name], polling=30)
+    _until(page, _PAGES[name])
     if name in ("Train", "Inspect", "Learn"):
-        page.wait_for_function(_MAP_IS_DRAWN, polling=30)
-
-
-def _view(page: Page, name: str, text: str) -> None:
-    page.get_by_test_id("stMain").get_by_text(name, exact=True).first.click()
-    page.wait_for_function("text => document.body.innerText.includes(text)", arg=text, polling=30)
-
-
-def _is_blank(page: Page) -> bool:
-    """The centroids' badges alone colour under 2% of the map."""
-    pixels = np.asarray(
-        Image.open(io.BytesIO(page.screenshot(clip=page.locator(".map .plot").bounding_box()))).convert("RGB")
-    )
-    return bool((np.ptp(pixels, axis=2) > 60).mean() < 0.03)
+        page.wait_for_function("[...document.querySelectorAll('.canvas')].some(div => div.map?.draws)", polling=30)

@@ -88,14 +88,14 @@ def cases() -> Iterator[Case]:
 
 
 @lru_cache(maxsize=1)
-def _data(name: str) -> tuple[Dataset, Array, int]:
+def real_data(name: str) -> tuple[Dataset, Array, int]:
     data = (TUNED_ON | HELD_OUT)[name]()
     assert data.classes
     return data, data.classes[0], len(data.classes[1])
 
 
 def _runs(name: str, method: str = "dcec", start: str | None = None) -> Result:
-    data, _, k = _data(name)
+    data, _, k = real_data(name)
     runs = [fit(data, Settings(method=method, n_clusters=k, start=start, seed=seed)).metrics() for seed in SEEDS]
     return {
         "acc": median(run["acc"] for run in runs),
@@ -106,7 +106,7 @@ def _runs(name: str, method: str = "dcec", start: str | None = None) -> Result:
 def _baselines(name: str) -> Result:
     from umap import UMAP
 
-    data, truth, k = _data(name)
+    data, truth, k = real_data(name)
     x = data.x.reshape(len(data), -1).astype(np.float32)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")

@@ -1,33 +1,34 @@
 """python -m benchmarks.record_readme: films a real run for the README."""
 
 import io
+import tempfile
+from pathlib import Path
 
 from PIL import Image
 
 from declab.paths import ASSETS
-from tests.driving import chromium, new_visitor, press, serve, wait_for
+from tests.driving import MAP, chromium, new_visitor, press, serve, wait_for
 
-_STEPS = 26
+_SHOTS = 30
 
 
 def main() -> None:
-    with serve() as server, chromium() as browser:
+    with tempfile.TemporaryDirectory() as home, serve(home=Path(home)) as server, chromium() as browser:
         page, shots = new_visitor(browser), []
+        page.set_viewport_size({"width": 1280, "height": 760})
         page.goto(server.url)
         wait_for(page, "UMAP of z")
         press(page, "Play")
-        wait_for(page, "Train on")
-        page.wait_for_timeout(8000)  # for the maps of skipped frames
-        timeline = page.get_by_role("slider", name="Timeline")
-        last = int(timeline.get_attribute("max") or 0)
-        for position in sorted({1 + round((last - 1) * (step / _STEPS) ** 2) for step in range(_STEPS + 1)}):
-            timeline.fill(str(position))
-            page.wait_for_timeout(700)
+        while not page.get_by_text("Train on").count():
+            page.wait_for_timeout(150)
             shots.append(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))
-    palette = shots[len(shots) // 2].quantize(128, Image.Quantize.FASTOCTREE)
-    frames = [shot.quantize(palette=palette, dither=Image.Dither.NONE) for shot in (shots[-1], *shots[:-1])]
-    (ASSETS / "readme").mkdir(exist_ok=True)
-    durations = [2000, 900, *[350] * (len(frames) - 2)]
+        page.wait_for_function(f"!{MAP}.due")
+        page.wait_for_timeout(2000)
+        shots.append(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))
+    chosen = sorted({round((len(shots) - 1) * (shot / _SHOTS) ** 1.7) for shot in range(_SHOTS + 1)})
+    palette = shots[2 * len(shots) // 3].quantize(128, Image.Quantize.FASTOCTREE)
+    frames = [shots[index].quantize(palette=palette, dither=Image.Dither.NONE) for index in chosen]
+    durations = [1200, *[320] * (len(frames) - 2), 2500]
     frames[0].save(ASSETS / "readme/train.gif", save_all=True, append_images=frames[1:], duration=durations, loop=0)
 
 

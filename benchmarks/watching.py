@@ -124,7 +124,7 @@ def _lessons() -> Result:
             began = time.perf_counter()
             experiment = Experiment(read_lesson(path), space)
             updates = _follow(LessonBoard(experiment))
-            while '"figure"' not in json.dumps(next(updates)):
+            while '"head"' not in json.dumps(next(updates)):
                 pass
             firsts.append(time.perf_counter() - began)
             experiment.play()
