@@ -9,7 +9,7 @@ run: .venv/installed
 	$(BIN)/declab
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

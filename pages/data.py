@@ -5,7 +5,7 @@ import streamlit as st
 from declab.live.workspace import first_k
 from declab.spec.settings import MAX_CLUSTERS, SPECS
 from pages.widgets import sources
-from pages.widgets.preview import embedded_on_demand, preview
+from pages.widgets.preview import embedded_on_demand, preview, suggest_k
 from pages.widgets.session import is_local, showing_errors, visitor, workspace
 
 SOURCES = {
@@ -48,5 +48,6 @@ with right:
             if ready := embedded_on_demand(space, dataset, chosen):
                 space.use(space.run, ready, n_clusters=k, any_orientation=turns)
                 st.switch_page("pages/train.py")
-        st.caption("Unsure of K? Train once with any; the Inspect page can then scan for it.")
+        with showing_errors():
+            suggest_k(space, dataset)
         preview(dataset)

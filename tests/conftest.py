@@ -125,3 +125,10 @@ def sentences(models):
         for time in times
     ]
     return pd.DataFrame(rows, columns=["story", "label"])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Run in parallel, one process takes the browser tests, so that there is one browser and one server."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("browser" if item.path.parent.name == "pages" else item.path.stem))

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO
 
 from playwright.sync_api import Browser, Page, sync_playwright
@@ -27,12 +28,15 @@ class Server:
 
 
 @contextmanager
-def serve(*options: str, log: IO[bytes] | int = subprocess.DEVNULL, port: int = 0) -> Iterator[Server]:
-    """`declab` on a free loopback port, ended as Ctrl-C would end it."""
+def serve(
+    *options: str, log: IO[bytes] | int = subprocess.DEVNULL, port: int = 0, home: Path | None = None
+) -> Iterator[Server]:
+    """`declab` on a free loopback port, ended as Ctrl-C would end it. Its own files go in `home`, if that is given."""
     with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "declab", "--port", str(port), *options]
-    process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"})
+    settings = {"STREAMLIT_SERVER_HEADLESS": "true"} | ({"DECLAB_DATA": str(home)} if home else {})
+    process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | settings)
     try:
         deadline = time.monotonic() + 60
         while not _listening(port):

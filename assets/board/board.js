@@ -14,6 +14,7 @@ class Board {
     this.faces = new Faces(requestFaces, () => this.facesArrived());
     this.controls = new Controls((...gesture) => (this.touch(), send(...gesture)), () => this.redraw());
     this.controls.listen(root);
+    addEventListener("keydown", (this.onKey = (event) => this.controls.press(root, event)));
     this.tip = element("div", "tip", root);
   }
 
@@ -49,6 +50,7 @@ class Board {
     const panel = this.panels.get(name), { figure, drawing } = content;
     for (const part of PARTS) {
       const markup = content[part] ?? "";
+      if (name === "side" && part === "head" && panel.head.markup !== markup) panel.html.scrollTop = 0; // another tab
       if (panel[part].markup !== markup) Object.assign(panel[part], { markup, stale: true });
     }
     [panel.plot.hidden, panel.canvas.hidden] = [!figure, !drawing];
@@ -82,6 +84,7 @@ class Board {
   }
 
   close() {
+    removeEventListener("keydown", this.onKey);
     for (const { section, chart } of this.panels.values()) {
       if (chart?.div.data) Plotly.purge(chart.div);
       if (window.declabControls === section) section.remove(), delete window.declabControls;

@@ -24,7 +24,7 @@ class Controls {
     });
     root.addEventListener("click", ({ target }) => {
       const button = target.closest("button"), tile = target.closest("[data-sample]");
-      if (button) this.send(button.name, button.value);
+      if (button) this.send(button.name, button.value), button.closest("details.minor")?.removeAttribute("open");
       else if (tile) this.send("select", [+tile.dataset.sample]);
     });
     const atOnce = (field) => field.type === "range" || "asTyped" in field.dataset;
@@ -43,7 +43,24 @@ class Controls {
       target.value = places[clamp(stopOf(target) + way, 0, places.length - 1)];
       this.report(target);
     });
+    root.addEventListener("scroll", ({ target }) => { // a long list grows as its end comes near
+      const more = target.querySelector?.("button[name=more]");
+      if (more && !(more.gesture > this.done) && more.offsetTop < target.scrollTop + 2 * target.clientHeight) more.gesture = this.send("more");
+    }, true);
     root.addEventListener("focusout", () => this.edited && ((this.edited = null), this.released()));
+  }
+
+  // Presses the button whose data-key was typed. It waits a moment if that is the beginning of another's, as 1 is of 12.
+  press(root, event) {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.matches("input, select, textarea")) return;
+    const buttons = [...root.querySelectorAll("button[data-key]")], typed = (this.typed ?? "") + event.key.toLowerCase();
+    const choose = (key) => ((this.typed = ""), buttons.find(({ dataset }) => dataset.key === key)?.click());
+    if (!buttons.length) return;
+    clearTimeout(this.timer);
+    if (event.key === "Enter") return event.preventDefault(), choose(this.typed || "enter");
+    if (!/^\d+$/.test(typed) || !buttons.some(({ dataset: { key } }) => key !== typed && key.startsWith(typed))) return choose(typed);
+    this.typed = typed;
+    this.timer = setTimeout(() => choose(typed), 700);
   }
 
   report(field) {
@@ -62,10 +79,13 @@ class Controls {
   // Makes `live`'s children match `wanted`'s, in place. Returns whether it had to leave any as they were.
   morph(live, wanted) {
     const nodes = [...wanted.childNodes];
+    const rows = new Set(nodes.map((node) => node.dataset?.row)); // so that a field being typed in stays with its row
+    for (const old of [...live.children]) if (old.dataset.row && !rows.has(old.dataset.row)) old.remove();
     let left = false;
     nodes.forEach((node, index) => {
       const old = live.childNodes[index];
       if (!old) live.append(node);
+      else if (old.dataset?.row && old.dataset.row !== node.dataset?.row) old.before(node);
       else if (old.nodeName !== node.nodeName || old.type !== node.type) old.replaceWith(node);
       else if (old.nodeType === Node.TEXT_NODE) old.data === node.data || (old.data = node.data);
       else if (this.inUse(old)) left = true;

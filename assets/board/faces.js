@@ -1,6 +1,6 @@
 // The samples' pictures and captions. They come on sheets: one at first, and more on request if there is a server.
 
-const MOST_SHEETS = 60;
+const MOST_SHEETS = 400;
 
 class Faces {
   // `request(samples)` asks for another sheet. `arrived` is called when there is more to draw.
@@ -28,9 +28,13 @@ class Faces {
   get(sample) {
     if (this.first && this.request && !this.known.has(sample) && !this.asked.has(sample)) {
       this.asked.add(sample);
-      if (this.wanted.push(sample) === 1) setTimeout(() => this.wanted.length && this.request(this.wanted.splice(0)), 30);
+      if (this.wanted.push(sample) === 1) setTimeout(() => this.askForWanted(), 30);
     }
     return this.known.get(sample);
+  }
+
+  askForWanted() {
+    while (this.wanted.length) this.request(this.wanted.splice(0, 200));
   }
 
   caption(sample) {

@@ -70,7 +70,7 @@ class Feed {
     if (link && link !== location.search && location.pathname === this.page) history.replaceState(history.state, "", link);
     if (state !== this.state && state !== root.drawnFor) root.outdate(state);
     if ((sessionStorage.declabServer ?? server) !== server) {
-      notify("The server was restarted, so earlier runs are gone. Saved ones open on the Data page.");
+      notify("The server was restarted, so earlier runs are gone, except named or corrected ones on its own machine.");
     }
     [this.state, sessionStorage.declabServer, root.dataset.subject] = [state, server, subject];
     root.ariaBusy = this.done < this.sent;

@@ -36,7 +36,7 @@ class CanvasMap {
       const from = before ? before.from.map((value, axis) => mix(value, before.xy[axis], progress)) : badge.xy;
       return { ...badge, from, choice: before?.choice, shown: before?.shown };
     });
-    for (const name of ["colours", "selected", "ringed", "pinned"]) this[name] = unpack(drawing[name]);
+    for (const name of ["samples", "colours", "selected", "ringed", "pinned"]) this[name] = unpack(drawing[name]);
     if (drawing.field !== old?.field) this.loadField(drawing.field);
     Object.assign(this, { drawing, began: glides ? now : -Infinity });
     this.canvas.ariaLabel = `Map of ${this.colours.length} samples: ${drawing.badges.map(({ text }) => text).join(", ")}`;
@@ -52,9 +52,9 @@ class CanvasMap {
     return clamp((now - this.began) / this.glide, 0, 1);
   }
 
-  // The dataset's sample behind a point. A map has either all of them, or those of the first sheet.
+  // The dataset's sample behind a point. A drawing lists them, has all (null), or has those of the first sheet.
   sampleAt(point) {
-    return this.drawing.complete ? point : this.board.faces.first?.samples[point];
+    return this.samples === null ? point : (this.samples ?? this.board.faces.first?.samples)?.[point];
   }
 
   // Pixels to one unit of the drawing, which runs from -1 to 1.

@@ -3,13 +3,18 @@
 import pandas as pd
 import streamlit as st
 
+from declab.analysis.verdict import KEvidence, advice, defensible_ks
 from declab.data.dataset import Dataset
 from declab.data.embedding import awaited_backbone
 from declab.data.preparation import TablePreparation
+from declab.figures.charts import k_scan
 from declab.figures.thumbnails import data_uri, encoded, mosaic
 from declab.live.draft import embedded_by, ends_of
 from declab.live.workspace import Workspace
-from pages.widgets.boards import show_task
+from declab.progress import Work
+from declab.runs.judging import k_range
+from declab.workers import jobs
+from pages.widgets.boards import show_figure, show_task
 from pages.widgets.session import literal, remembered
 
 _NOTES = 12
@@ -55,3 +60,19 @@ def embedded_on_demand(space: Workspace, dataset: Dataset, asked: bool) -> Datas
     space.tasks.forget("embedding")
     result: Dataset = task.result
     return result
+
+
+def suggest_k(space: Workspace, dataset: Dataset) -> None:
+    def scanning(ks: range) -> Work[list[KEvidence]]:
+        ready = (yield from embedded_by(space.backend, dataset)) if awaited_backbone(dataset) else dataset
+        return (yield from space.backend.work(jobs.scan_k, ready, None, ks, 0))
+
+    task = space.tasks.get("scan", dataset)
+    if (task is None or task.error) and st.button(
+        "Unsure of K? Scan for it", type="tertiary", icon=":material/search:"
+    ):
+        task = space.tasks.launch("scan", scanning(k_range(len(dataset), 2, 30)), dataset)
+    show_task(task, "scan")
+    if task and task.result:
+        st.info(advice(task.result))
+        show_figure(k_scan(task.result, defensible_ks(task.result)), 240, "scan")

@@ -60,11 +60,15 @@ def workspace() -> Workspace:
     space, query = visitor().workspace, st.query_params.to_dict()
     problems: list[str] = []
     with st.container(key="arrival"):  # always there, so that the rest of the page keeps its place
+        if is_local():
+            visitors().autosave.watch(space)
         if space.current is None or (not st.session_state.get("arrived") and _was_opened(query, space)):
             with st.spinner("Loading the data…"):
                 dataset, settings, problems = follow_link(query, space.current.dataset if space.current else None)
             space.start(dataset, settings)
     st.session_state["arrived"] = True
+    if is_local() and (error := visitors().autosave.error):
+        st.toast(literal(error), icon=":material/warning:", duration="long")
     for problem in problems:
         st.toast(literal(f"Part of the link was ignored. {problem}"), icon=":material/warning:", duration="long")
     return space

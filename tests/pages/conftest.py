@@ -1,8 +1,11 @@
 import os
 
 import pytest
+from playwright.sync_api import expect
 
 from tests import driving
+
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")
@@ -16,7 +19,7 @@ def browser():
 @pytest.fixture(scope="session")
 def server(browser, tmp_path_factory):
     path = tmp_path_factory.mktemp("server") / "log"
-    with path.open("wb") as log, driving.serve(log=log) as server:
+    with path.open("wb") as log, driving.serve(log=log, home=path.parent) as server:
         yield server
     assert "Traceback" not in path.read_text()
 

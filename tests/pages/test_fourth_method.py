@@ -50,7 +50,7 @@ def test_it_trains_sweeps_saves_reopens_and_is_drawn_on_every_page(declab, brows
         expect(page.locator(".toolbar").get_by_role("checkbox", name="Frozen encoder")).to_be_disabled()
         wait_for(page, "Paused")
         go_to(page, "Inspect")
-        wait_for(page, "Most confused with")
+        page.locator(".gallery").wait_for()
         go_to(page, "Compare")
         press(page, "Race DEC, DCEC, DEPICT and TIDY")
         page.locator(".top3 canvas").wait_for()

@@ -24,43 +24,39 @@ def choose(page, label, option):
     page.get_by_role("option", name=option, exact=True).click()
 
 
-def view(page, name):
-    page.get_by_test_id("stMain").get_by_text(name, exact=True).first.click()
-
-
 def test_from_a_table_to_a_verdict_and_an_export(visit, tmp_path):
     wine = load_wine(as_frame=True).frame.rename(columns={"proline": MARKUP})
     wine.insert(0, "id", [f"={MARKUP}{row}" for row in range(len(wine))])
     wine.drop(columns="target").to_csv(tmp_path / "wine.csv", sep=";", decimal=",", index=False)
     page = upload(visit, tmp_path / "wine.csv")
     wait_for(page, "178 rows of 13 features")
+    page.get_by_role("button", name="Scan for it").click()
+    wait_for(page, "strongest at K = 3")
     press(page, "Use this data")
     wait_for(page, "dense networks.")
     press(page, "Play")
     wait_for(page, "Train on")
     expect(page.locator(".clusters")).to_contain_text(MARKUP)
     go_to(page, "Inspect")
-    wait_for(page, "Most confused with")
-    wait_for_badge(page, "C0")
-    view(page, "Samples")
+    page.locator(".gallery figure").first.click()
     wait_for(page, "Its neighbours in the input")
-    view(page, "Which K?")
+    press(page, "Which K?")
     press(page, "Scan")
     wait_for(page, "strongest at K = 3")
-    view(page, "Are they real?")
+    press(page, "Are they real?")
     press(page, "Test these clusters")
     page.get_by_role("heading", name="Supported").wait_for()
-    view(page, "Name and export")
-    page.get_by_label("Name of cluster 0").fill(MARKUP)
-    page.keyboard.press("Enter")
+    press(page, "Clusters")
+    page.get_by_label("Name of C0").fill(MARKUP)
     wait_for_badge(page, "C0 · <img src=x>")
+    press(page, "Export")
     with page.expect_download() as download:
         press(page, "Download all 178 assignments")
     table = pd.read_csv(io.BytesIO(download.value.path().read_bytes()))
     assert table["id"].tolist() == ["'" + name for name in wine["id"]]
     assert set(table["name"][table["cluster"] == 0]) == {MARKUP}
-    view(page, "Clusters")
-    wait_for(page, f"C0 · {MARKUP[:15]}")
+    press(page, "Review")
+    wait_for(page, "Question 1")
     assert page.locator("img[src=x]").count() == 0
 
 

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from declab import open_run
-from tests.driving import MAP, go_to, new_visitor, press, serve, settle, wait_for
+from tests.driving import MAP, go_to, lasso, new_visitor, press, serve, settle, wait_for, wait_for_badge
 
 BLOBS = "?data=toy-blobs&size=150&schedule=0.2"
 
@@ -27,10 +27,6 @@ def trained(page):
     press(page, "Play")
     wait_for(page, "Train on")
     return page
-
-
-def view(page, name):
-    page.get_by_test_id("stMain").get_by_text(name, exact=True).first.click()
 
 
 def test_alpha_acts_while_it_is_dragged_and_a_refused_k_goes_back(page):
@@ -61,24 +57,20 @@ def test_names_filters_and_a_verdict_outlast_each_other(trained, tmp_path):
     go_to(page, "Inspect")
     wait_for(page, "has no clusters yet")
     (runs := page.get_by_role("combobox", name="Run")).select_option(index=1)
-    wait_for(page, "Most confused with")
-    view(page, "Are they real?")
+    press(page, "Are they real?")
     press(page, "Test these clusters")
-    wait_for(page, "Agreement between seeds")
+    wait_for(page, "Neighbours parted")
     runs.select_option(index=0)
     wait_for(page, "has no clusters yet")
     runs.select_option(index=1)
-    wait_for(page, "Most confused with")
-    view(page, "Are they real?")
-    wait_for(page, "Agreement between seeds")
+    wait_for(page, "Neighbours parted")
 
     page.get_by_role("group", name="Clusters").get_by_role("button", name="C1", exact=True).click()
-    view(page, "Name and export")
-    selected = page.get_by_role("button", name=re.compile(r"Download the \d+ selected"))
-    selected.wait_for()
-    page.get_by_label("Name of cluster 1").press_sequentially("wrens")
+    press(page, "Clusters")
+    page.get_by_label("Name of C1").press_sequentially("wrens")
+    press(page, "Export")
     with page.expect_download() as download:
-        selected.click()
+        page.get_by_role("button", name=re.compile(r"Download the \d+ selected")).click()
     assert set(pd.read_csv(io.BytesIO(download.value.path().read_bytes()))["name"]) == {"wrens"}
     assert download.value.suggested_filename.startswith("dcec-")
     expect(page.get_by_role("button", name="C1 · wrens")).to_have_attribute("aria-pressed", "true")
@@ -95,6 +87,32 @@ def test_names_filters_and_a_verdict_outlast_each_other(trained, tmp_path):
     page.get_by_text("Overwrite", exact=True).click()
     press(page, "Save")
     wait_for(page, "Saved in")
+
+
+def test_lasso_pin_review_by_keyboard_merge_and_undo(trained):
+    page = trained
+    go_to(page, "Inspect")
+    wait_for_badge(page, "C2")
+    lasso(page, [(0.01, 0.1), (0.5, 0.1), (0.5, 0.99), (0.01, 0.99)])
+    page.get_by_label("Pin to").select_option("1")
+    wait_for(page, "□ pinned")
+    press(page, "Undo")
+    page.get_by_text("□ pinned").wait_for(state="detached")
+    press(page, "Review")
+    for number, key in enumerate(("2", "Enter", "x", "s"), start=1):
+        wait_for(page, f"Question {number} of 15")
+        page.keyboard.press(key)
+    wait_for(page, "Question 5 of 15")
+    page.get_by_label("Show", exact=True).select_option("pinned")
+    wait_for(page, "2 of 150")
+    press(page, "Clear")
+    press(page, "Clusters")
+    page.get_by_label("Name of C2").focus()
+    page.get_by_label("Merge C0 into").select_option("1")
+    page.get_by_label("Name of C2").press_sequentially("stays mine", delay=30)
+    wait_for_badge(page, "C2 · stays mine")
+    go_to(page, "Train")
+    wait_for(page, "merged C0")
 
 
 def test_a_rewound_run_is_saved_and_scripted_to_the_same_step(trained):
@@ -141,14 +159,19 @@ def test_a_cancelled_sweep_is_plotted_and_resumes_after_a_reload(page):
 def test_a_tab_recovers_from_a_restart_and_the_old_scratch_folder_goes(browser, monkeypatch):
     with tempfile.TemporaryDirectory() as temporary, new_visitor(browser) as page:
         monkeypatch.setenv("TMPDIR", temporary)
-        with serve() as server:
+        with serve(home=Path(temporary)) as server:
             page.goto(server.url + BLOBS + "&method=dec")
-            wait_for(page, "Ready. Press Play")
+            press(page, "Play")
+            wait_for(page, "Train on")
+            go_to(page, "Inspect")
+            press(page, "Clusters")
+            page.get_by_label("Name of C0").fill("wrens")
+            while not list(Path(temporary).glob("autosaved/*/latest.json")):
+                page.wait_for_timeout(100)
             (old,) = Path(temporary).glob("declab-*")
             server.process.kill()
         wait_for(page, "cannot be reached")
-        with serve(port=server.port):
+        with serve(port=server.port, home=Path(temporary)):
             wait_for(page, "The server was restarted")
-            wait_for(page, "Ready. Press Play")
-            expect(page.get_by_role("radio", name="DEC", exact=True)).to_be_checked()
+            wait_for_badge(page, "C0 · wrens")
             assert not old.exists()

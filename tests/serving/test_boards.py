@@ -1,46 +1,19 @@
 """Gestures as a browser sends them, without the browser."""
 
-import io
-import json
 import re
 from dataclasses import replace
 
-import numpy as np
-import pandas as pd
 import pytest
 
 from declab import Settings, load_dataset
 from declab.live.comparison import compared
 from declab.live.titles import file_stem, run_titles
 from declab.serving.compare_board import CompareBoard
-from declab.serving.feed import Feed
-from declab.serving.inspect_boards import ExportBoard, MapBoard
 from declab.serving.playground_board import PlaygroundBoard
 from declab.serving.run_boards import TrainBoard
-from declab.workers import jobs
+from tests.screen import Screen
 
 SETTINGS = Settings(n_clusters=3, schedule=0.25, tol=0, max_steps=120)
-
-
-class Screen:
-    """Shows a board as of the last `look`, however much has happened since."""
-
-    def __init__(self, board):
-        self.feed, self.sent, self.panels = Feed(board), 0, {}
-        self.look()
-
-    def look(self):
-        self.news = json.loads(self.feed.news())
-        self.panels = {name: panel or self.panels[name] for name, panel in self.news["panels"].items()}
-        return self
-
-    def use(self, name, value=None):
-        self.sent += 1
-        seen = {"seen": self.news["done"], "subject": self.news["subject"]}
-        return self.feed.take({"number": self.sent, "name": name, "value": value, **seen})
-
-    def text(self, panel):
-        return re.sub("<[^>]*>", "", self.panels[panel]["html"])
 
 
 def play(run, until=None):
@@ -159,19 +132,6 @@ def test_compare_keeps_its_runs_and_a_timeline_position_only_for_them(space, tra
         ("dcec", 2),
         ("depict", 2),
     ]
-
-
-def test_a_name_leaves_the_filter_alone_and_reaches_the_next_download(space, trained):
-    filters = Screen(MapBoard(space))
-    filters.use("cluster", "1")
-    board = ExportBoard(space, trained, trained.ask(jobs.detail, trained.frame), np.arange(5))
-    form = Screen(board)
-    form.use("name 1", " <wren> ")
-    assert form.use("download", "assignments") == {"download": True}
-    table = pd.read_csv(io.BytesIO(board.download.content))
-    assert set(table["name"][table["cluster"] == 1]) == {"<wren>"}
-    assert board.download.name.endswith("data-assignments.csv")
-    assert re.search(r'aria-pressed="true"[^>]*>C1 · &lt;wren&gt;', filters.look().panels["controls"]["html"])
 
 
 def test_the_playground_skips_to_clustering_and_scores_a_drag(space):

@@ -33,7 +33,7 @@ def telling_samples(frames: Sequence[Snapshot], among: Array | None = None, kern
     return np.asarray(ranked[::-1][from_end][::-1])
 
 
-def q_beside_p(frame: Snapshot, points: Array, dataset: Dataset) -> str:
+def q_beside_p(frame: Snapshot, points: Array, dataset: Dataset, pinned: Array) -> str:
     """The rows of Q and of P of some watched samples, each as one bar cut into the clusters' shares."""
     assert frame.q is not None and frame.p is not None
     rows = []
@@ -45,7 +45,7 @@ def q_beside_p(frame: Snapshot, points: Array, dataset: Dataset) -> str:
             if dataset.pictures is not None
             else f'<span title="{plain(caption, 200)}">{plain(caption)}</span>'
         )
-        bars = share_bar("q", frame.q[point], order) + share_bar("p", frame.p[point], order)
+        bars = share_bar("q", frame.q[point], order) + share_bar("p", frame.p[point], order, sample in pinned)
         rows.append(f'<li data-sample="{sample}">{face}{bars}</li>')
     heading = '<li class="heading"><span></span><span><b>Q</b> model</span><span><b>P</b> target</span></li>'
     half, kind = (
@@ -56,11 +56,11 @@ def q_beside_p(frame: Snapshot, points: Array, dataset: Dataset) -> str:
     return f'<div class="shares {kind}">{columns}</div>'
 
 
-def share_bar(symbol: str, shares: Array, clusters: Array) -> str:
+def share_bar(symbol: str, shares: Array, clusters: Array, is_pinned: bool = False) -> str:
     """These clusters' shares in colour, and the others' as a grey rest. A narrow piece hides its text."""
     pieces = (
         f'<b style="width:{share:.1%};background:{colour(cluster)}" title="{symbol} = {share:.3f} for {name}">'
-        f"<span>{name}<em> {share:.0%}</em></span></b>"
+        f"<span>{name}<em> {'pinned' if is_pinned else f'{share:.0%}'}</em></span></b>"
         for cluster, share in zip(clusters.tolist(), shares[clusters].tolist(), strict=True)
         if share > 0.004 and (name := cluster_title(cluster))
     )
@@ -72,6 +72,7 @@ def shares_over_time(frames: Sequence[Snapshot], point: int) -> Figure:
     rows = [
         (frame.step, frame.q[point], frame.p[point]) for frame in frames if frame.q is not None and frame.p is not None
     ]
+    rows = [row for row in rows if len(row[1]) == len(rows[-1][1])]  # since the last split
     steps, q, p = (np.array(part) for part in zip(*rows, strict=True))
     data = [
         {

@@ -40,26 +40,6 @@ def cluster_bars(series: Mapping[str, Array], title: str, number: str = "{:.2f}"
     return {"data": data, "layout": _titled(title, xaxis=axis(dtick=1 if k <= 20 else 5), yaxis=axis())}
 
 
-def cluster_over_time(steps: Sequence[int], labels: Array, k: int) -> Figure:
-    marker = {"color": labels.tolist(), "size": 8, **by_cluster(k)}
-    trace = {
-        "type": "scatter",
-        "mode": "lines+markers",
-        "x": list(steps),
-        "y": labels.tolist(),
-        "marker": marker,
-        "line": {"shape": "hv", "color": GREY},
-    }
-    return {
-        "data": [trace],
-        "layout": _titled(
-            "Its cluster over time",
-            xaxis=axis("step"),
-            yaxis=axis(range=[-0.6, k - 0.4], dtick=max(1, k // 5), tickprefix="C"),
-        ),
-    }
-
-
 def cross_table(table: Array, values: Sequence[str], clusters: Sequence[str]) -> Figure:
     def ticks(names: Sequence[str]) -> dict[str, object]:
         return {
@@ -95,14 +75,14 @@ def k_scan(scan: Sequence[KEvidence], best: Sequence[int]) -> Figure:
     bars = {"type": "bar", "name": "evidence", "x": ks, "y": [row.gain for row in scan], "marker": {"color": shades}}
     lines = {
         "modularity": [row.modularity for row in scan],
-        "cleaner than a Gaussian": [row.cleaner for row in scan],
+        "cleanness": [row.cleaner for row in scan],
         "stability": [row.stability for row in scan],
     }
     data = [
         {"type": "scatter", "name": name, "x": ks, "y": values, "line": {"color": shade}}
         for (name, values), shade in zip(lines.items(), LINES[1:], strict=False)
     ]
-    options = {"showlegend": True, "legend": {"orientation": "h", "y": 1.14}}
+    options = {"showlegend": True, "legend": {"orientation": "h", "y": 1, "yanchor": "bottom"}}
     return {
         "data": [bars, *data],
         "layout": _titled("", xaxis=axis("K", dtick=max(1, len(ks) // 20)), yaxis=axis(range=[0, 1.03]), **options),

@@ -1,7 +1,7 @@
 """The ways to colour a map's points."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,13 +18,16 @@ class Colouring:
     codes: Array  # for each point, its place in the palette
     palette: Sequence[str]
     meanings: Sequence[str]  # of each colour, for the tip under the pointer
-    named: bool = False  # whether the meanings are classes, to be written on the map
+    named: Sequence[str] = ()  # the classes, if it shows such, to be written on the map
     key: str = ""  # HTML that explains a scale
+
+    def of(self, points: Array) -> "Colouring":
+        return replace(self, codes=self.codes[points])
 
     @property
     def is_own(self) -> bool:
         """Whether its colours could be mistaken for the clusters'."""
-        return self.named or bool(self.key)
+        return bool(self.named or self.key)
 
 
 def uncoloured(count: int) -> Colouring:
@@ -40,7 +43,7 @@ def by_clusters(labels: Array, k: int, names: Mapping[int, str] | None = None) -
 def by_classes(codes: Array, names: Sequence[str], column: str) -> Colouring:
     """-1 is an empty value."""
     meanings = ["", *(f"{column}: {name}" for name in names)]
-    return Colouring(codes + 1, [colour(code) for code in range(-1, len(names))], meanings, named=True)
+    return Colouring(codes + 1, [colour(code) for code in range(-1, len(names))], meanings, named=names)
 
 
 def by_confidence(confidence: Array, k: int) -> Colouring:

@@ -13,6 +13,7 @@ from declab.spec.snapshots import Array, Snapshot
 
 Drawing = dict[str, Any]
 GRID = 8192  # points are sent as whole numbers of this fraction, at half the size of floats
+MOST_MARKED = 600  # points with a ring or a square
 _NEUTRAL = "#3a3f4a"
 _TRAIL = 5  # points
 _MOST_CLASS_NAMES = 40
@@ -48,11 +49,13 @@ def map_drawing(
 ) -> Drawing:
     """The last frame, which needs its layout, with its centroids and their trails.
 
-    `numbers` gives each cluster another's number and colour. `xy` places every sample, not only the watched ones.
+    `numbers` gives each cluster another's number and colour. `xy` takes the place of the watched samples' points.
     """
     points = frames[-1].xy if xy is None else xy
     assert points is not None
     points, paths = framing(points), [frame.centroid_xy for frame in frames if frame.centroid_xy is not None]
+    # A split adds a cluster, which was nowhere until then.
+    paths = [np.pad(past, [(0, len(paths[-1]) - len(past)), (0, 0)], constant_values=np.nan) for past in paths]
     badges = []
     for cluster, path in enumerate(framing(np.array(paths)).swapaxes(0, 1) if paths else ()):
         number = cluster if numbers is None else int(numbers[cluster])
@@ -61,7 +64,6 @@ def map_drawing(
             badges.append(badge | {"key": cluster, "cluster": cluster, "trail": _smoothed(path)})
     return {
         "xy": np.round(GRID * np.nan_to_num(points).clip(-3.9, 3.9)).astype(int).ravel(),
-        "complete": xy is not None,
         "colours": colouring.codes,
         "palette": colouring.palette,
         "meanings": colouring.meanings,
@@ -71,7 +73,7 @@ def map_drawing(
 
 def with_selection(drawing: Drawing, points: Array) -> Drawing:
     """All other points fade."""
-    return drawing | {"selected": np.isin(np.arange(len(drawing["colours"])), points)} if len(points) else drawing
+    return drawing | {"selected": np.isin(np.arange(len(drawing["colours"])), points)}
 
 
 def path_of(point: int, frames: Sequence[Snapshot], framing: Framing) -> dict[str, Any]:
@@ -103,10 +105,10 @@ def _smoothed(path: Array, most: int = _TRAIL) -> list[list[float]]:
 def _class_names(points: Array, colouring: Colouring) -> list[dict[str, Any]]:
     """For the commonest classes, each at its point nearest to their median."""
     counts, badges = np.bincount(colouring.codes), []
-    for code in np.argsort(-counts, kind="stable")[: _MOST_CLASS_NAMES * colouring.named]:
+    for code in np.argsort(-counts, kind="stable")[: _MOST_CLASS_NAMES * bool(colouring.named)]:
         if code and counts[code]:
             members = points[colouring.codes == code]
             heart = members[np.square(members - np.median(members, axis=0)).sum(axis=1).argmin()]
-            text = shortened(colouring.meanings[code].partition(": ")[2], 18)
+            text = shortened(colouring.named[code - 1], 18)
             badges.append(_badge(f"“{text}”", colouring.palette[code], heart) | {"key": f"class {code}"})
     return badges

@@ -1,6 +1,6 @@
 """Samples by cluster, and along the trained pathway, as HTML. Tiles are filled in from the sample sheet."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -8,7 +8,8 @@ from declab.analysis.scores import cross_table
 from declab.data.dataset import Dataset
 from declab.data.preparation import TablePreparation
 from declab.figures.style import cluster_title, colour, plain
-from declab.figures.thumbnails import data_uri, encoded, face, mosaic
+from declab.figures.thumbnails import data_uri, encoded, mosaic
+from declab.spec.guidance import Guidance
 from declab.spec.snapshots import Array, Snapshot, watched_samples
 
 _PER_CLUSTER = 12
@@ -18,12 +19,16 @@ def tile(sample: int) -> str:
     return f'<i data-sample="{sample}"></i>'
 
 
-def cluster_cards(frame: Snapshot, dataset: Dataset, names: Mapping[int, str]) -> str:
+def cluster_cards(
+    frame: Snapshot, labels: Array, guidance: Guidance, dataset: Dataset, names: Mapping[int, str]
+) -> str:
+    """`labels` are those of the watched samples."""
     assert frame.q is not None and frame.labels is not None
     k = frame.q.shape[1]
-    labels, confidence, sizes = frame.q.argmax(axis=1), frame.q.max(axis=1), np.bincount(frame.labels, minlength=k)
-    watched, mains, cards = watched_samples(len(dataset)), main_classes(dataset, frame.labels, k), []
-    for cluster in range(k):
+    confidence, everyone = frame.q.max(axis=1), guidance.applied_to(frame.labels)
+    sizes, mains = np.bincount(everyone[everyone >= 0], minlength=k), main_classes(dataset, everyone, k)
+    watched, cards = watched_samples(len(dataset)), []
+    for cluster in guidance.in_use(k):
         members = np.flatnonzero(labels == cluster)
         if dataset.pictures is not None:
             body = f'<div class="tiles">{"".join(map(tile, watched[sure_to_unsure(members, confidence)]))}</div>'
@@ -105,18 +110,3 @@ def pathway_strip(frame: Snapshot, dataset: Dataset) -> str:
         for title, images in zip(("input", "corrupted", "reconstruction"), views, strict=True)
     )
     return f'<div class="pathway">{"".join(rows)}</div>'
-
-
-def gallery(dataset: Dataset, samples: Array, clusters: Array, captions: Sequence[str] | None = None) -> str:
-    """Any samples, each over its cluster's colour. Those without a picture show their text or id."""
-    items, kind = [], "" if dataset.pictures is not None else "rows" if dataset.texts is None else "texts"
-    for sample, cluster, caption in zip(samples, clusters, captions or map(cluster_title, clusters), strict=True):
-        name, text = plain(dataset.ids[sample], 200), plain(caption)
-        shown = "" if kind else f'<img alt="{name}" src="{face(dataset, sample)}">'
-        if kind == "texts":
-            shown = f"<p>{plain(dataset.captions[sample], 130)}</p>"
-        items.append(
-            f'<figure title="{name}: {text}" style="--cluster:{colour(cluster)}">{shown}<figcaption>'
-            f"{f'{plain(dataset.ids[sample], 24)} · ' * bool(kind)}{text}</figcaption></figure>"
-        )
-    return f'<div class="gallery {kind}">{"".join(items)}</div>'

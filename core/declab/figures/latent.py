@@ -50,3 +50,20 @@ def latent_map(
         "data": data,
         "layout": layout(xaxis=hidden_axis(-1.1, 1.1), yaxis=hidden_axis(-1.1, 1.1), annotations=badges),
     }
+
+
+def map_svg(frame: Snapshot, names: Mapping[int, str]) -> str:
+    """A still picture that needs no script."""
+    assert frame.xy is not None
+    colours = frame_colouring(frame, names=names)
+    drawing = map_drawing([frame], Framing.around(frame.xy), colours, names)
+    points = (drawing["xy"].reshape(-1, 2) * [300, -210] / GRID).round().astype(int)
+    parts = [
+        f'<path stroke="{shade}" d="{"".join(f"M{x} {y}h0" for x, y in points[colours.codes == code])}"/>'
+        for code, shade in enumerate(colours.palette)
+    ]
+    for each in drawing["badges"]:
+        x, y = np.round(np.array(each["xy"]) * [300, -210])
+        parts.append(f'<text x="{x}" y="{y}" stroke="white">{plain(each["text"])}</text>')
+    style = "stroke-width:4;stroke-linecap:round;paint-order:stroke;font:bold 16px sans-serif;text-anchor:middle"
+    return f'<svg viewBox="-330 -225 660 450" width="660" style="{style}">{"".join(parts)}</svg>'

@@ -9,13 +9,14 @@ from declab.data.dataset import Dataset
 from declab.figures.assignments import q_beside_p, shares_over_time, telling_samples
 from declab.figures.colouring import by_clusters
 from declab.figures.curves import training_curves
-from declab.figures.drawing import Framing, map_drawing, movers, path_of, with_selection
+from declab.figures.drawing import MOST_MARKED, Framing, map_drawing, movers, path_of, with_selection
 from declab.figures.galleries import cluster_cards, described_by, pathway_strip, tile
 from declab.figures.latent import frame_colouring
 from declab.figures.plane import plane_framing, plane_layers
 from declab.figures.style import Figure, plain
 from declab.methods import method_of
 from declab.methods.base import Method
+from declab.spec.guidance import ASIDE, Guidance
 from declab.spec.history import History
 from declab.spec.settings import Change, Settings
 from declab.spec.snapshots import Array, Snapshot, watched_samples
@@ -50,6 +51,18 @@ class View:
         return self.first_settings.after(self.changes)
 
     @property
+    def guidance(self) -> Guidance:
+        return Guidance.of(self.changes)
+
+    @property
+    def labels(self) -> Array:
+        """The watched samples' clusters, as a person's corrections amend them."""
+        assert self.frame.q is not None
+        labels, watched = np.zeros(len(self.dataset), int), watched_samples(len(self.dataset))
+        labels[watched] = self.frame.q.argmax(axis=1)
+        return np.asarray(self.guidance.applied_to(labels)[watched])
+
+    @property
     def method(self) -> Method:
         return method_of(self.first_settings)
 
@@ -80,19 +93,24 @@ def map_panel(
     frames, frame, selected = view.history.frames, view.frame, view.selected
     assert frame.xy is not None
     colouring = frame_colouring(frame, view.colouring, view.watched_classes, view.names)
-    if numbers is not None and frame.q is not None:
-        colouring = by_clusters(numbers[frame.q.argmax(axis=1)], int(numbers.max()) + 1)
+    if frame.q is not None and not colouring.is_own:
+        renumbered = np.r_[np.arange(frame.q.shape[1]) if numbers is None else numbers, ASIDE]
+        colouring = by_clusters(
+            renumbered[view.labels], int(renumbered.max()) + 1, view.names if numbers is None else {}
+        )
     framing, moved = Framing.around(frame.xy, like), movers(frames)
-    drawing = map_drawing(frames, framing, colouring, view.names, numbers) | {"ringed": moved}
+    pinned = np.flatnonzero(np.isin(watched_samples(len(view.dataset)), view.guidance.pinned))
+    drawing = map_drawing(frames, framing, colouring, view.names if numbers is None else {}, numbers)
+    drawing |= {"ringed": moved, "pinned": pinned[:MOST_MARKED]}
     if len(selected) == 1:
         drawing["followed"] = path_of(int(selected[0]), frames, framing)
-    else:
+    elif len(selected):
         drawing = with_selection(drawing, selected)
     drawing["faces"] = _RIDING_PICTURES * (frame.q is None and not colouring.named)
     marks = ["◉ centroid" if view.method.has_centroids else "◉ mean, weighted by Q", f"○ changed cluster: {len(moved)}"]
     count = f"{len(frame.z):,} of {len(view.dataset):,}" * (len(frame.z) < len(view.dataset))
     title = "z itself" if view.projection == "z" else f"{view.projection} of z"
-    foot = key(waiting, colouring.key, *marks * (frame.q is not None))
+    foot = key(waiting, colouring.key, *marks * (frame.q is not None), "□ pinned" * bool(len(pinned)))
     return {"head": head(title, count, controls), "drawing": drawing, "foot": foot}
 
 
@@ -100,10 +118,11 @@ def plane_panel(view: View, controls: str = "", movable: bool = True) -> Panel:
     frame, movable = view.frame, movable and view.method.has_centroids and view.frame.q is not None
     colouring = frame_colouring(frame, view.colouring, view.watched_classes)
     drawing = map_drawing(view.history.frames, plane_framing(frame), colouring) | plane_layers(frame, movable)
+    drawing["ringed"] = movers(view.history.frames)
     marks = ["→ the pull on a sample, −∂KL/∂z", "shading: q above 0.6, 0.75 and 0.9"] * (frame.q is not None)
     return {
         "head": head("The code z", "drag a centroid" * movable, controls),
-        "drawing": with_selection(drawing, view.selected) | {"ringed": movers(view.history.frames)},
+        "drawing": with_selection(drawing, view.selected) if len(view.selected) else drawing,
         "foot": key(*marks),
     }
 
@@ -113,15 +132,21 @@ def assignment_panel(view: View, controls: str = "") -> Panel:
     if frame.q is None:
         return pathway_panel(view, controls)
     if len(selected) == 1:
-        dataset, sample = view.dataset, int(view.selection[0])
+        dataset, sample = view.dataset, int(watched_samples(len(view.dataset))[selected[0]])
         face = tile(sample) * (dataset.pictures is not None) + plain(dataset.captions[sample], 90)
         return {
             "head": head("Q and P of", face, controls),
             "figure": shares_over_time(view.history.frames, selected[0]),
         }
     points = telling_samples(view.history.frames, selected, kernel=view.method.has_centroids)
+    if not len(selected):  # the first few pins come first
+        pins = np.flatnonzero(np.isin(watched_samples(len(view.dataset)), view.guidance.pinned))[:3]
+        points = np.r_[pins, points[~np.isin(points, pins)]][: len(points)]
     remark = f"{len(points)} of {len(selected):,} selected" if len(selected) else "sure to ambiguous"
-    return {"head": head("Q → P", remark, controls), "html": q_beside_p(frame, points, view.dataset)}
+    return {
+        "head": head("Q → P", remark, controls),
+        "html": q_beside_p(frame, points, view.dataset, view.guidance.pinned),
+    }
 
 
 def pathway_panel(view: View, controls: str = "") -> Panel:
@@ -141,13 +166,19 @@ def clusters_panel(view: View) -> Panel:
         return {"head": head("Clusters"), "html": '<p class="empty">They appear when the autoencoder is trained.</p>'}
     remark = "each from sure to unsure" if view.dataset.pictures is not None else described_by(view.dataset)
     remark += ", with its size" + " and commonest label" * bool(view.dataset.classes)
-    return {"head": head("Clusters", remark), "html": cluster_cards(view.frame, view.dataset, view.names)}
+    return {
+        "head": head("Clusters", remark),
+        "html": cluster_cards(view.frame, view.labels, view.guidance, view.dataset, view.names),
+    }
 
 
 def scoreline(view: View) -> str:
     """The step and the scores, as HTML."""
     parts = [f"step <b>{view.frame.step:,}</b>"]
-    for name, title in (("acc", "start's " * (view.frame.phase == "initialisation") + "ACC"), ("nmi", "NMI")):
+    for name, title in (
+        ("acc", "start's " * (view.frame.phase == "initialisation" and not view.guidance.corrections) + "ACC"),
+        ("nmi", "NMI"),
+    ):
         if (value := view.history.latest(name)) is not None:
             parts.append(f'{title} <b class="{name}">{value:.3f}</b>')
     return " · ".join(parts)

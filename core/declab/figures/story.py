@@ -13,6 +13,8 @@ def story(view: View) -> str:
         by_kmeans = settings.start == "kmeans" or (settings.start is None and settings.recipe == "paper")
         how = "by k-means on the codes" if by_kmeans else "from which samples are neighbours"
         return f"Finding the first clusters, {how}."
+    if frame.phase == "initialisation" and view.guidance.corrections:
+        return "The network learns your corrections. Watch similar samples follow."
     if frame.phase == "initialisation":
         return "The network learns its first clusters by heart. Watch the colours pull apart."
     if settings.frozen and not settings.why_not("frozen"):

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from declab.data.dataset import Dataset
 from declab.data.pixels import composite
@@ -15,6 +15,7 @@ from declab.figures.style import shortened
 from declab.spec.snapshots import Array, watched_samples
 
 _SHEET_SIDE, _SMALLEST_TILE = 1760, 32  # pixels
+_MOST_SHARP, _SHARP = 400, 88  # a few samples are worth decoding again, to this many pixels
 
 
 def mosaic(images: Array, columns: int, gap: int = 0) -> Image.Image:
@@ -43,10 +44,10 @@ def picture(image: Array) -> str:
     return data_uri(encoded(mosaic(image[None], 1)))
 
 
-def face(dataset: Dataset, sample: int) -> str:
-    """The best picture that there is of a sample."""
+def face(dataset: Dataset, sample: int, original: bool = False) -> str:
+    """A sample's picture. Where the network sees pixels, it is those, unless the `original` is asked for."""
     assert dataset.pictures is not None
-    if dataset.originals and not dataset.input_is_pixels:
+    if dataset.originals and (original or not dataset.input_is_pixels):
         return data_uri(dataset.originals[sample], "jpeg")
     return picture(dataset.pictures[sample])
 
@@ -69,7 +70,13 @@ def sample_sheet(dataset: Dataset, samples: Array) -> dict[str, Any]:
     if dataset.pictures is None or not len(samples):
         return sheet
     columns = math.ceil(math.sqrt(len(samples)))
-    picture, rows = mosaic(dataset.pictures[samples], columns), math.ceil(len(samples) / columns)
+    images = dataset.pictures[samples]
+    if dataset.originals and len(samples) <= _MOST_SHARP:
+        opened = (Image.open(io.BytesIO(dataset.originals[sample])).convert("RGB") for sample in samples)
+        images = np.array([ImageOps.pad(image, (_SHARP, _SHARP)) for image in opened]).transpose(
+            0, 3, 1, 2
+        ) / np.float32(255)
+    picture, rows = mosaic(images, columns), math.ceil(len(samples) / columns)
     if picture.width > columns * (side := max(_SMALLEST_TILE, _SHEET_SIDE // columns)):
         picture = picture.resize((columns * side, rows * side), Image.Resampling.LANCZOS)
     kind = "png" if picture.mode == "L" else "jpeg"

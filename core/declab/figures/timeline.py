@@ -30,6 +30,8 @@ def timeline(
     phases = [(phase, list(parts)) for phase, parts in groupby(stages, lambda stage: stage.phase)]
     ends = np.cumsum([0, *(sum(stage.steps for stage in parts) for _, parts in phases)])
     ends[-1] = min(ends[-1], ends[-2] + 2500 * 2 ** math.ceil(math.log2(max(1, (steps[-1] - ends[-2]) / 2500))))
+    if corrected := [change.step for change in changes if change.is_correction]:  # the clustering then begins anew
+        ends[-1] = max(ends[-1], steps[-1], corrected[-1] + min(2500, stages[-1].steps))
     edges = np.cumsum([0, *(_SHARES[phase] for phase, _ in phases)])
     edges /= edges[-1]
     places, bars = np.interp(steps, ends, edges), []

@@ -21,6 +21,7 @@ class Content:
     samples_of: Dataset | None = None  # whose pictures and ids the panels' tiles and tips show
     zoom_scope: str = ""  # a zoom lasts for as long as this stays the same
     link: Mapping[str, str] | None = None  # for the address bar
+    faces_on_demand: bool = False  # or else the watched samples' are sent ahead
 
 
 class Gesture(NamedTuple):

@@ -12,7 +12,7 @@ from declab.live.titles import data_title, is_whole_builtin, run_titles
 from declab.live.workspace import Workspace, has_bundled_weights
 from declab.methods import METHODS
 from declab.serving.board import Gesture
-from declab.serving.inputs import Control
+from declab.serving.inputs import Control, button
 from declab.spec.settings import SPECS, as_text, parse
 
 _STOPS: dict[str, Sequence[float]] = {
@@ -47,8 +47,13 @@ def chosen_setting(run: LiveRun, gesture: Gesture) -> dict[str, Any]:
 
 def run_menu(space: Workspace, run: LiveRun) -> str:
     titles = run_titles(list(dict.fromkeys([*space.runs, run])))
-    control = Control("run", "Run", "Your latest runs, the newest first.")
-    return control.menu({other.id: title for other, title in reversed(titles.items())}, run.id)
+    control = Control("run", "Run", "Your latest runs, the newest first. Those that you named or corrected all stay.")
+    delete = button("Delete it, with its names and corrections", "discard")
+    summary = f'<details class="minor"{" hidden" * (not run.holds_work)}><summary>Discard this run…'
+    return (
+        control.menu({other.id: title for other, title in reversed(titles.items())}, run.id)
+        + f"{summary}</summary>{delete}</details>"
+    )
 
 
 def train_controls(space: Workspace, run: LiveRun) -> str:

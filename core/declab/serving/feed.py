@@ -81,6 +81,7 @@ class Feed:
             "server": _SERVER,
         }
         if self._samples_of is not content.samples_of:
-            rest["sheet"] = content.samples_of and first_sheet(content.samples_of)
+            dataset, is_lazy = content.samples_of, content.faces_on_demand
+            rest["sheet"] = dataset and (sample_sheet(dataset, np.empty(0, int)) if is_lazy else first_sheet(dataset))
         self._sent, self._samples_of = panels, content.samples_of
         return f'{{"panels":{{{changed}}},{to_json(rest)[1:]}'

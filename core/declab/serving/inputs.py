@@ -9,9 +9,10 @@ from declab.figures.panels import Panel
 
 
 def button(
-    text: str, name: str, hint: str = "", *, value: str = "", primary: bool = False, enabled: bool = True
+    text: str, name: str, hint: str = "", *, value: str = "", primary: bool = False, enabled: bool = True, key: str = ""
 ) -> str:
-    options = " class=primary" * primary + " disabled" * (not enabled)
+    """`key` presses it from the keyboard."""
+    options = f' data-key="{key}"' * bool(key) + " class=primary" * primary + " disabled" * (not enabled)
     return f'<button name="{name}" value="{value}" title="{hint}"{options}>{text}</button>'
 
 

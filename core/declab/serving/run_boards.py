@@ -68,6 +68,11 @@ class RunBoard(Board):
                 return space.use(run, chosen_data(space, value))
             case "reset":
                 return space.reset(run)
+            case "discard":
+                others = [other for other in space.runs if other is not run]
+                following = space.show(others[-1]) if others else space.reset(run)
+                space.forget(run)
+                return following
             case "new seed":
                 return space.change(run, {"seed": (run.settings.seed + 1 + secrets.randbelow(999)) % 10_000})
             case "skip":

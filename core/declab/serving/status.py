@@ -14,9 +14,9 @@ from declab.progress import duration
 from declab.runs.record import stop_message
 
 
-def view_of(run: LiveRun, colouring: str = "cluster", step: int | None = None) -> View:
+def view_of(run: LiveRun, colouring: str = "cluster", step: int | None = None, lagging: bool = True) -> View:
     """At a step or, with none, at the run's own timeline. The run must have a frame."""
-    history, projection = drawable(run, run.state.cursor if step is None else step)
+    history, projection = drawable(run, run.state.cursor if step is None else step, lagging)
     return View(
         run.dataset,
         run.first_settings,

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from declab.lessons.experiment import Experiment
+from declab.live.autosave import Autosave
 from declab.live.comparison import PageSweep
 from declab.live.draft import Draft
 from declab.live.shared_data import builtin_dataset
 from declab.live.sharing import DEFAULT_DATA
 from declab.live.workspace import Workspace, opening_settings
+from declab.paths import autosave_folder
 from declab.workers.backend import Backend
 
 MOST_ABSENT = 40
@@ -42,7 +44,7 @@ class Visitor:
 
 class Visitors:
     def __init__(self, backend: Backend) -> None:
-        self.backend = backend
+        self.backend, self.autosave = backend, Autosave(autosave_folder())
         self._by_secret: dict[str, Visitor] = {}
         self._lock = threading.Lock()
 
@@ -60,17 +62,21 @@ class Visitors:
     def _make_room(self) -> None:
         """Forgets the visitors who left longest ago; then, if memory is short, the oldest runs of whoever has most."""
         presences = {secret: visitor.workspace.presence for secret, visitor in self._by_secret.items()}
-        absent = [secret for secret, is_present in presences.items() if not is_present()]
+        absent = [
+            secret
+            for secret, is_present in presences.items()
+            if not is_present() and not any(run.holds_work for run in self._by_secret[secret].workspace.runs)
+        ]
         for secret in sorted(absent, key=lambda secret: -presences[secret].last_seen)[MOST_ABSENT:]:
             del self._by_secret[secret]
         spaces = [visitor.workspace for visitor in self._by_secret.values()]
         if sum(len(space.runs) for space in spaces) < RUNS_WORTH_WEIGHING:
             return
         while sum(run.history.nbytes for space in spaces for run in space.runs) > HISTORY_BYTES:
-            fullest = max(spaces, key=lambda space: len(space.runs))
-            if len(fullest.runs) < 2:
+            fullest = max(spaces, key=lambda space: len(space.spare_runs))
+            if not fullest.spare_runs:
                 return
-            fullest.forget(next(run for run in fullest.runs if run is not fullest.current))
+            fullest.forget(fullest.spare_runs[0])
 
 
 _creation = threading.Lock()

@@ -1,0 +1,1 @@
+"""The Inspect page: one board, whose views all show one selection."""
