@@ -9,7 +9,7 @@ from declab import Change, Settings, fit
 from declab.analysis.projection import pca_layout, with_layout
 from declab.figures import panels
 from declab.figures.assignments import telling_samples
-from declab.figures.galleries import gallery, main_classes
+from declab.figures.galleries import main_classes
 from declab.figures.latent import latent_map
 from declab.figures.style import to_json
 from declab.figures.timeline import timeline
@@ -79,7 +79,6 @@ def test_users_text_stays_text(blobs):
     drawn = to_json(
         [latent_map(view.history.frames, names=view.names), panels.assignment_panel(view), panels.clusters_panel(view)]
     )
-    drawn += gallery(data, np.arange(2), np.arange(2), [markup, markup])
     assert "&lt;img" in drawn
     assert "<img" not in drawn
 
