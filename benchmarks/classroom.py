@@ -1,14 +1,16 @@
 """A class on one loopback server. Thirty browsers would fill the cores, so visitors speak Streamlit's protocol."""
 
 import json
+import random
 import re
 import secrets
-import threading
+import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -18,15 +20,20 @@ from websockets.sync.client import ClientConnection, connect
 
 from benchmarks.results import Case, Result
 from benchmarks.speed import timed
-from declab.lessons.parsing import lesson_files
+from declab import Settings
+from declab.live.run import LiveRun
+from declab.live.shared_data import builtin_dataset
 from declab.serving.access import COOKIE
+from declab.workers.backend import Backend
 from tests.driving import Server, serve
 
-_VISITORS, _PLAYERS, _SECONDS = 30, 10, 40
+_VISITORS = 30
+_LESSON = "learn", "lesson=frozen-encoder"
 
 
 def cases() -> Iterator[Case]:
-    yield Case("classroom", {}, _classroom)
+    yield Case("classroom", {"runs": "equal"}, _equal_runs)
+    yield Case("classroom", {"runs": "different"}, _different_runs)
     yield Case("resets", {}, _resets)
 
 
@@ -46,7 +53,7 @@ class Visitor:
         self._socket.send(message.SerializeToString())
         while not (reply := ForwardMsg.FromString(raw := self._receive())).HasField("script_finished"):
             self.exceptions += reply.delta.new_element.HasField("exception")
-            if found := re.search(rb"declab/board/[\w-]{32}", raw):
+            if not self._subject and (found := re.search(rb"declab/board/[\w-]{32}", raw)):
                 self._feed = self._connect(found[0].decode())
         while not self._subject:
             self.poll()
@@ -71,11 +78,15 @@ class Visitor:
             self.transport = (panels.get("transport") or {"html": self.transport})["html"]
             self._feed.send('"drawn"')
 
-    def until(self, text: str) -> None:
-        deadline = time.monotonic() + 120
+    def until(self, text: str, meanwhile: Callable[[], object] = lambda: None) -> None:
+        """Every few seconds, it does something `meanwhile`."""
+        deadline, due = time.monotonic() + 900, time.monotonic() + random.uniform(1, 5)
         while text not in self.status + self.transport:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"{text!r} never came: {self.status}")
+            if time.monotonic() > due:
+                meanwhile()
+                due = time.monotonic() + random.uniform(3, 9)
             self.poll()
 
     def press(self, action: str, expected: str) -> None:
@@ -106,65 +117,77 @@ def _megabytes(server: Server) -> float:
     return float(sum(process.memory_info().rss for process in _family(server)) / 1e6)
 
 
-def _warm(server: Server, stack: ExitStack) -> Visitor:
-    teacher = Visitor(server, stack)
-    teacher.open()
-    teacher.until("Ready")
-    time.sleep(10)
-    return teacher
+@contextmanager
+def _warm_server() -> Iterator[tuple[Server, ExitStack]]:
+    """The teacher has opened it before the class."""
+    with tempfile.TemporaryDirectory() as home, serve(home=Path(home)) as server, ExitStack() as stack:
+        teacher = Visitor(server, stack)
+        teacher.open()
+        teacher.until("Ready")
+        time.sleep(8)
+        yield server, stack
 
 
-def _classroom() -> Result:
+def _attend(count: int, attend: Callable[[int, Visitor, list[float]], None]) -> Result:
+    """Each visitor's time from opening the page to the end, on a server that has computed nothing for them."""
     latencies: list[float] = []
-    openings: list[float] = []
-    lessons, over, peak = list(lesson_files()), threading.Event(), 0.0
-
-    def attend(number: int, visitor: Visitor) -> None:
-        generator, plays = np.random.default_rng(number), number < _PLAYERS
-        where = ("", "") if number < 2 * _PLAYERS else ("learn", f"lesson={lessons[number % len(lessons)]}")
-        openings.append(timed(lambda: visitor.open(*where)))
-        if plays:
-            visitor.press("play", "Pause")
-        while not over.is_set():
-            due = time.monotonic() + generator.uniform(3, 9)
-            while time.monotonic() < due:
-                visitor.poll()
-            if plays:
-                latencies.extend(
-                    timed(partial(visitor.press, *pair)) for pair in (("pause", ">Play<"), ("play", "Pause"))
-                )
-            gesture = ("pause", "") if where[0] else ("alpha", str(generator.choice(["0.5", "2", "4"])))
-            latencies.append(timed(partial(visitor.use, *gesture)))
-
-    with serve() as server:
-        with ExitStack() as stack, ThreadPoolExecutor(_VISITORS) as pool:
-            _warm(server, stack)
-            visitors = [Visitor(server, stack) for _ in range(_VISITORS)]
-            attending = [pool.submit(attend, *pair) for pair in enumerate(visitors)]
-            for _ in range(_SECONDS):
-                time.sleep(1)
-                peak = max(peak, _megabytes(server))
-            over.set()
-            for future in attending:
-                future.result()
-        left, family = time.monotonic(), _family(server)
-        while sum(process.cpu_percent(0.5) for process in family) > 10 and time.monotonic() < left + 90:
-            pass
-        idle_after = time.monotonic() - left
-    steps = [visitor.step for visitor in visitors[:_PLAYERS]]
+    with _warm_server() as (server, stack), ThreadPoolExecutor(count) as pool:
+        visitors, peak = [Visitor(server, stack) for _ in range(count)], 0.0
+        times = [pool.submit(timed, partial(attend, *pair, latencies)) for pair in enumerate(visitors)]
+        while not all(each.done() for each in times):
+            peak = max(peak, _megabytes(server))
+            time.sleep(1)
+        seconds = sorted(each.result() for each in times)
     return {
-        "controls": len(latencies), "p95": float(np.percentile(latencies, 95)), "slowest opening": max(openings),
-        "peak_mb": round(peak), "exceptions": sum(visitor.exceptions for visitor in visitors),
-        "fewest steps": min(steps), "most steps": max(steps), "idle after": idle_after,
-        "processes left": sum(process.is_running() for process in family),
+        "first": seconds[0], "last": seconds[-1], "p95": float(np.percentile(latencies, 95)), "peak_mb": round(peak),
+        "exceptions": sum(visitor.exceptions for visitor in visitors),
     }  # fmt: skip
+
+
+def _equal_runs() -> Result:
+    def attend(number: int, visitor: Visitor, latencies: list[float]) -> None:
+        def press_play() -> None:
+            latencies.append(timed(partial(visitor.use, "play")))
+
+        visitor.open(*_LESSON)
+        press_play()
+        visitor.until("finished", press_play)
+        visitor.open(*_LESSON)  # as the page does, to show the answer
+
+    return {"alone": _attend(1, attend)["last"]} | _attend(_VISITORS, attend)
+
+
+def _different_runs() -> Result:
+    def attend(number: int, visitor: Visitor, latencies: list[float]) -> None:
+        visitor.open("", "data=mnist-test&size=2000&method=dec&start=kmeans&max_steps=600&tol=0")
+        for gesture in (("alpha", f"{1 + number / 10}"), ("play", "")):
+            latencies.append(timed(partial(visitor.use, *gesture)))
+        visitor.until("Train on", lambda: latencies.append(timed(partial(visitor.use, "colouring", "confidence"))))
+
+    return {"alone": _attend(1, attend)["last"]} | _attend(_VISITORS, attend) | {"repeated": _repeated_share()}
+
+
+def _repeated_share() -> float:
+    """A page cannot see this, so the same class is run without one."""
+    backend, dataset = Backend(), builtin_dataset("mnist-test", (), 2000)
+    settings = Settings(method="dec", start="kmeans", pretraining="bundled", max_steps=200, tol=0)
+    try:
+        runs = [LiveRun(backend, dataset, settings, partial(bool, 1)) for _ in range(_VISITORS)]  # a visitor each
+        for number, run in enumerate(runs):
+            run.change("alpha", 1 + number / 10)
+            run.play()
+        for run in runs:
+            run.wait(900)
+        return sum(run.state.past.repeated for run in runs) / sum(run.step for run in runs)
+    finally:
+        backend.close()
 
 
 def _resets() -> Result:
     memory = []
     with serve() as server, ExitStack() as stack:
         visitor = Visitor(server, stack)
-        visitor.open("", "data=mnist-test&size=500&method=dec")
+        visitor.open("", "data=mnist-test&size=500&method=dec&start=kmeans")
         for _ in range(100):
             visitor.until("Ready")
             visitor.press("play", "Pause")

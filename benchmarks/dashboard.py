@@ -31,7 +31,8 @@ _UNTIL_Q_CHANGES = """slider => new Promise((done) => {
   const began = performance.now(), bars = document.querySelector(".shares"), before = bars.innerHTML;
   slider.value = 9 - slider.value;
   slider.dispatchEvent(new Event("input", { bubbles: true }));
-  const look = () => requestAnimationFrame(() => (bars.innerHTML === before ? look() : done((performance.now() - began) / 1000)));
+  const finish = () => done((performance.now() - began) / 1000);
+  const look = () => requestAnimationFrame(() => (bars.innerHTML === before ? look() : finish()));
   look();
 })"""
 _WATCH_FRAMES = """() => {

@@ -130,6 +130,6 @@ def _lessons() -> Result:
             experiment.play()
             while not experiment.finished:
                 next(updates)
-            experiment.outcome()
+            experiment.result()
             totals.append(time.perf_counter() - began)
     return {"slowest first picture": max(firsts), "slowest finish": max(totals), "median finish": median(totals)}

@@ -156,11 +156,13 @@ def test_training_pauses_when_the_visitor_leaves(space, blobs, monkeypatch):
 
 
 def test_more_runs_than_cores_all_advance(space, blobs):
-    runs = [workspaces.LiveRun(space.backend, blobs, replace(SETTINGS, max_steps=10**6)) for _ in range(9)]
+    runs = [
+        workspaces.LiveRun(space.backend, blobs, replace(SETTINGS, max_steps=10**6, seed=seed)) for seed in range(9)
+    ]
     for run in runs:
         space.adopt(run, show=False).play()
     wait_for(lambda: min(run.step for run in runs) > 200)
-    assert max(run.sharers for run in runs) > 1
+    assert max(run.place for run in runs) == 0  # a visitor never queues behind themselves
 
 
 def test_forgotten_runs_free_their_memory_and_files(space, blobs):
@@ -312,4 +314,5 @@ def test_cancelled_work_stops_in_its_worker(space, blobs):
     task.cancel()
     wait_for(lambda: not task.running)
     assert (task.error, task.result) == ("Cancelled.", None)
-    assert not any(worker.line or space.backend.pool.sharers(worker) for worker in space.backend.pool.workers)
+    assert not space.backend.pool.leases
+    assert not any(worker.line for worker in space.backend.pool.workers)

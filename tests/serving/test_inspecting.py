@@ -9,6 +9,7 @@ import pytest
 
 from declab import Settings, fit, load_dataset
 from declab.live.autosave import Autosave
+from declab.live.branching import restarted
 from declab.live.sharing import python_for
 from declab.live.workspace import Workspace
 from declab.serving.inspecting.inspect_board import InspectBoard
@@ -136,7 +137,7 @@ def test_a_persons_work_is_never_dropped_and_outlasts_the_server(space, run, scr
     run.change("pin", (1, 0, 3))
     run.play(until=run.step + 30)
     for _ in range(12):
-        space.adopt(run.restarted(SETTINGS), show=False).step_once()
+        space.adopt(restarted(run, SETTINGS), show=False).step_once()
     assert run in space.runs
     rested(run)
     autosave.save()

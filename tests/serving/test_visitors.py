@@ -1,10 +1,11 @@
 """Who and what a crowded server forgets."""
 
 from declab import Settings
+from declab.lessons.experiment import Experiment
+from declab.lessons.parsing import lesson_files, read_lesson
 from declab.live import workspace
 from declab.serving import visitors
 from declab.serving.visitors import Visitors
-from declab.spec.history import History
 
 
 def test_those_who_left_longest_ago_are_forgotten_and_nobody_who_is_here(backend, monkeypatch):
@@ -18,15 +19,18 @@ def test_those_who_left_longest_ago_are_forgotten_and_nobody_who_is_here(backend
     assert [name for name in ("here", "third", "second", "first") if server.find(name) is not known[name]] == ["first"]
 
 
-def test_when_memory_is_short_the_fullest_visitor_loses_their_oldest_runs(backend, blobs, monkeypatch):
-    monkeypatch.setattr(History, "nbytes", 1)
-    monkeypatch.setattr(visitors, "RUNS_WORTH_WEIGHING", 0)
-    server, runs = Visitors(backend), {}
-    for name, count in (("many", 4), ("few", 2)):
-        space = server.find(name).workspace
-        for seed in range(count):
-            space.start(blobs, Settings(seed=seed)).step_once()
-        runs[name] = list(space.runs)
-    monkeypatch.setattr(visitors, "HISTORY_BYTES", 4)
-    assert server.find("few").workspace.runs == runs["few"]
-    assert server.find("many").workspace.runs == runs["many"][2:]
+def test_when_memory_is_short_data_playgrounds_and_lessons_count_and_give_way(backend, blobs, monkeypatch):
+    monkeypatch.setattr(visitors, "WEIGH_EVERY", 0)
+    server = Visitors(backend)
+    many, few = server.find("many"), server.find("few")
+    for space, count in ((many.workspace, 3), (many.playground, 2), (few.workspace, 2)):
+        for size in range(count):
+            space.start(blobs.cut(size=200 + size), Settings()).step_once()
+    many.experiments["target"] = Experiment(read_lesson(lesson_files()["target"]), many.workspace)
+    for run in many.runs + few.runs:
+        run.wait()
+    assert visitors.weight([many]) > 1500 * 28 * 28 * 2
+    monkeypatch.setattr(visitors, "MEMORY_BYTES", 1_000_000)
+    server.find("few")
+    assert (len(many.workspace.runs), len(many.playground.runs), many.experiments) == (1, 1, {})
+    assert len(few.workspace.runs) == 2

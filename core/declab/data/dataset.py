@@ -42,6 +42,12 @@ class Dataset:
     def __repr__(self) -> str:
         return f"<Dataset {self.name}: {self.summary}>"
 
+    @cached_property
+    def nbytes(self) -> int:
+        arrays: list[Any] = [self.x, self.thumbnails, self.ids, self.texts, self.terms and self.terms.amounts.data]
+        known = sum(part.nbytes for part in arrays if part is not None) + sum(map(len, self.originals or ()))
+        return int(known + self.metadata.memory_usage().sum())
+
     @property
     def pictures(self) -> NDArray[Any] | None:
         """(n, c, h, w) in [0, 1]: what to draw for each sample, if it has a picture."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from declab.analysis.scores import PUBLISHED
+from declab.analysis.scores import PUBLISHED, scores
 from declab.live.background import Task
 from declab.live.run import LiveRun
 from declab.live.titles import is_whole_builtin, run_titles
@@ -59,8 +59,9 @@ def score_table(space: Workspace, runs: Sequence[LiveRun]) -> pd.DataFrame:
     if dataset.classes is None:
         return pd.DataFrame()
     if (task := space.tasks.get("kmeans", (dataset.digest, k))) is None or task.error:
-        work = space.backend.work(jobs.kmeans_scores, dataset, k)
+        work = space.backend.work(jobs.input_kmeans, dataset, k)
         task = space.tasks.launch("kmeans", work, (dataset.digest, k))
+    by_kmeans = {} if task.result is None else scores(dataset.classes[0], task.result)
     published = PUBLISHED.get(dataset.name, {}) if is_whole_builtin(dataset) and k == 10 else {}
 
     def row(title: str, method: str, ours: dict[str, Any], autoencoder: dict[str, float]) -> dict[str, str]:
@@ -82,7 +83,7 @@ def score_table(space: Workspace, runs: Sequence[LiveRun]) -> pd.DataFrame:
         )
         for run, title in titled(space, runs).items()
     ]
-    return pd.DataFrame([*rows, row("k-means on the input", "kmeans", task.result or {}, {})])
+    return pd.DataFrame([*rows, row("k-means on the input", "kmeans", by_kmeans, {})])
 
 
 def differing_settings(space: Workspace, runs: Sequence[LiveRun]) -> pd.DataFrame:

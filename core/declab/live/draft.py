@@ -89,7 +89,7 @@ def embedded_by(backend: Backend, dataset: Dataset) -> Work[Dataset]:
     """The backbone runs in the workers, taking turns with everyone's training."""
 
     def in_a_worker(folder: Path, batch: list[Any]) -> Array:
-        with backend.worker() as worker:
+        with backend.pool.lease() as worker:
             return worker.call(dataset, backbones.embed, folder, batch)
 
     return embedded(dataset, in_a_worker, in_parallel=len(backend.pool.workers))

@@ -10,7 +10,7 @@ import numpy as np
 from declab.analysis.projection import needs_umap, pca_layout, umap_layout, with_layout
 from declab.live.run import LiveRun
 from declab.spec.history import History
-from declab.spec.snapshots import Snapshot
+from declab.spec.snapshots import Array, Snapshot
 from declab.workers.backend import in_background
 from declab.workers.pool import WorkerError
 
@@ -51,15 +51,23 @@ def _request(run: LiveRun, step: int | None) -> None:
             in_background(lambda: _map_all(run))
 
 
+def map_frame(run: LiveRun, frame: Snapshot) -> None:
+    """Waits for its layout, which equal runs share."""
+    nearest = _nearest_mapped(run.history.frames, frame.step)
+
+    def compute() -> Array:
+        if nearest and nearest.xy is not None and np.array_equal(nearest.z, frame.z):  # a frozen encoder
+            return nearest.xy
+        return run.backend.mapper.call(run, umap_layout, frame.z, nearest.xy if nearest else None)
+
+    made = tuple(change for change in run.changes if change.step < frame.step)
+    run.set_layout(frame.step, run.tape.layouts.get((frame.step, made), compute))
+
+
 def _map_all(run: LiveRun) -> None:
     try:
         while run.wanted() and (frame := _next_unmapped(run)):
-            nearest = _nearest_mapped(run.history.frames, frame.step)
-            if nearest and nearest.xy is not None and np.array_equal(nearest.z, frame.z):  # a frozen encoder
-                run.set_layout(frame.step, nearest.xy)
-                continue
-            xy = run.backend.mapper.call(run, umap_layout, frame.z, nearest.xy if nearest else None)
-            run.set_layout(frame.step, xy)
+            map_frame(run, frame)
     except WorkerError:
         pass  # the mapper restarts at the next request
     finally:

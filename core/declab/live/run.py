@@ -3,9 +3,11 @@
 import threading
 import time
 import uuid
+import weakref
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import cache
 from typing import Any, Concatenate, ParamSpec, TypeVar, get_args
 
 from declab.analysis.projection import with_layout
@@ -13,9 +15,10 @@ from declab.data.dataset import Dataset
 from declab.errors import InputError
 from declab.live.background import Tasks
 from declab.live.notes import Focus, Notes
-from declab.live.rewind import Waypoint, thinned
+from declab.live.rewind import Waypoint
 from declab.live.state import Failed, Past, Paused, Playing, RunState, Stepping
 from declab.live.survey import Survey
+from declab.live.tape import Stretch, Tape
 from declab.methods import is_current, recipe_for
 from declab.progress import Work
 from declab.runs.record import Outcome, RunRecord
@@ -55,6 +58,9 @@ class LiveRun:
         self.recipe, self.tasks = recipe or recipe_for(dataset.x.shape, settings), Tasks(wanted)
         self._state = RunState()
         self.survey: Survey | None = None  # the latest
+        self.tape = Tape.of(backend, dataset, settings, self.recipe)
+        self.release = weakref.finalize(self, backend.forget, self.id)
+        self.release.atexit = False
         self._worker: Worker | None = None  # the one that holds its trainer
         self._lock = threading.RLock()
         backend.runs.add(self)
@@ -144,9 +150,9 @@ class LiveRun:
         return is_current(self.recipe, self.dataset.x.shape, self.first_settings)
 
     @property
-    def sharers(self) -> int:
-        """How many runs take turns on this one's worker."""
-        return self.backend.pool.sharers(self._worker) if self._worker and not self._state.settled else 0
+    def place(self) -> int:
+        """In the queue for a worker; 0 unless it is waiting."""
+        return self.backend.line.place(self.id)
 
     def stage_at(self, step: int) -> tuple[Stage, int]:
         """The stage that a step falls in, and how far into it."""
@@ -273,56 +279,16 @@ class LiveRun:
                 self._update(settled=False, mode=Paused() if self.error else self._state.mode)
                 in_background(self._drive)
 
-    # New runs from this one
-
-    def branch(self) -> "LiveRun":
-        """With this run's past, up to the timeline's frame."""
-        state = self._state
-        assert state.frame is not None
-        run = LiveRun(self.backend, self.dataset, self.first_settings, self.wanted, self.recipe)
-        self._hand_down(run, state.past.until(state.frame.step, state.frame.n_changes))
-        run.branched_at = run.step
-        run._update(used=True)
-        return run
-
-    def without_last_correction(self) -> "LiveRun":
-        """This run as it was just before it. The trainer is rebuilt from a waypoint."""
-        past, corrections = self._state.past, [at for at, change in enumerate(self.changes) if change.is_correction]
-        if not corrections:
-            raise InputError("There is no correction to undo.")
-        run = LiveRun(self.backend, self.dataset, self.first_settings, self.wanted, self.recipe)
-        earlier = past.until(past.changes[corrections[-1]].step, corrections[-1])
-        frames = tuple(frame for frame in earlier.history.frames if frame.n_changes <= corrections[-1])
-        log = tuple(row for row in earlier.history.log if row["step"] < earlier.step or "changed" in row)
-        self._hand_down(run, replace(earlier, history=replace(earlier.history, frames=frames, log=log)))
-        k = run.settings.n_clusters
-        run.focus_on(filters=self._state.focus.filters)
-        run.annotate(
-            lambda notes: replace(notes, names={at: name for at, name in self._state.notes.names.items() if at < k})
+    def inherit(self, parent: "LiveRun", past: Past) -> None:
+        """Takes on a part of another run's past. `live.branching` says which."""
+        state = parent.state
+        self.family, self._worker, self.survey = (
+            parent.family,
+            parent._worker,
+            parent.survey and parent.survey.outdated(),
         )
-        return run
-
-    def restarted(self, settings: Settings) -> "LiveRun":
-        """With other settings, and as much of this run's pretraining as still applies."""
-        state, first = self._state, replace(settings, noise=self.first_settings.noise)
-        key = recipe_for(self.dataset.x.shape, first).pretraining_key(first)
-        shares = settings.pretraining == "scratch" and key == self.recipe.pretraining_key(self.first_settings)
-        run = LiveRun(self.backend, self.dataset, first if shares and state.frame else settings, self.wanted)
-        if shares and state.frame:
-            step = max(
-                kept.step for kept in state.past.history.frames if kept.q is None and kept.step <= state.frame.step
-            )
-            self._hand_down(run, state.past.until(step, sum(change.step < step for change in state.past.changes)))
-            inherited = run.settings.values()
-            run._update(asked=tuple(pair for pair in settings.values().items() if pair not in inherited.items()))
-        run.set_pace(state.steps_per_frame)
-        return run
-
-    def _hand_down(self, run: "LiveRun", past: Past) -> None:
-        state = self._state
-        notes, focus = state.notes.at(past.history.frames[-1]), Focus(state.focus.samples)
-        run.family, run._worker, run.survey = self.family, self._worker, self.survey and self.survey.outdated()
-        run._update(past=past, notes=notes, focus=focus, steps_per_frame=state.steps_per_frame)
+        notes = state.notes.at(past.history.frames[-1])
+        self._update(past=past, notes=notes, focus=Focus(state.focus.samples), steps_per_frame=state.steps_per_frame)
 
     # Carrying commands out
 
@@ -341,49 +307,74 @@ class LiveRun:
 
     def _position(self, past: Past, changes: tuple[Change, ...]) -> Position:
         data, checkpoint = self.backend.files_of(self.dataset), past.waypoints[-1].path if past.waypoints else None
-        return Position(self.id, data, self.first_settings, self.recipe, changes, past.step, checkpoint)
+        return Position(self.id, self.tape.id, data, self.first_settings, self.recipe, changes, past.step, checkpoint)
 
     def _drive(self) -> None:
-        has_played = False
+        began = self.step
         try:
-            with self.backend.worker(self._worker) as self._worker:
-                while True:
-                    with self._lock:
-                        state, goal = self._state.next_job(self.wanted(), self.stage_at(self.step)[0].task == "start")
-                        self._state = replace(
-                            state, version=state.version + (goal is None or state.mode != self._state.mode)
-                        )
-                    if goal is None:
-                        break
-                    self._advance(self._worker, state, goal)
-                    has_played |= isinstance(state.mode, Playing)
+            while self._work_until_queued():
+                time.sleep(0.05)
         except Exception as error:  # whatever it was, the controls must work again
             with self._lock:
                 asked = () if isinstance(error, JobError) else self._state.asked  # a crash is no refusal
+                self.backend.line.leave(self.id)
                 self._update(mode=Failed(str(error) or repr(error)), asked=asked, settled=True)
             return
-        if has_played and self.has_clusters and len(self.dataset) > _SLOW_TO_ENCODE and self.wanted():
+        if self.step > began + 1 and self.has_clusters and len(self.dataset) > _SLOW_TO_ENCODE and self.wanted():
             with suppress(InputError):  # Inspect often comes next
                 self.surveyed(self.history.frames[-1])
 
-    def _advance(self, worker: Worker, before: RunState, goal: int) -> None:
-        began, path, changes = time.monotonic(), self.backend.new_path(), _with_asked(before)
-        due = before.past.seconds_since_waypoint > _SECONDS_PER_WAYPOINT
-        result = worker.call(self, jobs.advance, self._position(before.past, changes), goal, path, due)
-        with self._lock:
-            past, frame = self._state.past, result.frame
-            last = past.history.frames[-1] if past.history.frames else None
-            if frame and last and last.step == frame.step and last.xy is not None:
-                frame = with_layout(frame, last.xy)
-            waypoints, unsaved = past.waypoints, past.seconds_since_waypoint + result.seconds
+    def _work_until_queued(self) -> bool:
+        """Returns whether there is more to do. It holds a worker from its first job that no equal run has done."""
+        with ExitStack() as stack:
+            lease = cache(lambda: stack.enter_context(self.backend.pool.lease(self._worker, (self.tape, self.changes))))
+            while True:
+                with self._lock:
+                    state, goal = self._state.next_job(self.wanted(), self.stage_at(self.step)[0].task == "start")
+                    self._state = replace(
+                        state, version=state.version + (goal is None or state.mode != self._state.mode)
+                    )
+                    if not isinstance(state.mode, Playing):
+                        self.backend.line.leave(self.id)
+                if goal is None:
+                    return False
+                stretch = state.past.step, _with_asked(state), goal
+                is_costly = (
+                    isinstance(state.mode, Playing) and goal > state.past.step and stretch not in self.tape.stretches
+                )
+                if is_costly and self.backend.line.enter(self.id, self.wanted, (self.tape, self.changes)):
+                    return True
+                self._advance(state, stretch, lease)
+
+    def _advance(
+        self, before: RunState, stretch: tuple[int, tuple[Change, ...], int], lease: Callable[[], Worker]
+    ) -> None:
+        (_, changes, goal), began, own = stretch, time.monotonic(), list[Waypoint]()
+
+        def compute() -> Stretch:
+            self._worker, path = lease(), self.backend.new_path()
+            # A run that comes to rest or changes may wait long, and lose its trainer meanwhile.
+            due = before.past.seconds_since_waypoint > (_SECONDS_PER_WAYPOINT if goal > before.past.step else 0.2)
+            result = self._worker.call(self, jobs.advance, self._position(before.past, changes), goal, path, due)
             if result.checkpointed:
-                waypoint = Waypoint(path, result.step, len(changes), self.stage_at(result.step)[0].task == "start")
-                waypoints, unsaved = thinned((*waypoints, waypoint), self.backend.checkpoint_allowance()), 0.0
-            history = past.history.extended(frame, result.rows, result.baselines)
-            past = Past(history, changes, waypoints, result.step, past.seconds + result.seconds, unsaved)
+                own.append(Waypoint(path, result.step, len(changes), result.step == self.recipe.start_step))
+            return result, weakref.ref(own[0]) if own else None
+
+        result, checkpoint = self.tape.stretches.get(stretch, compute)
+        waypoint, steps = checkpoint() if checkpoint else None, result.step - before.past.step
+        with self._lock:
+            past = self._state.past.after(result, changes, waypoint, self.backend.checkpoint_allowance())
             self._update(past=past, asked=self._state.asked[len(before.asked) :])
-        if isinstance(before.mode, Playing) and not before.mode.hurry and (steps := result.step - before.past.step) > 1:
-            time.sleep(max(0.0, began + _SECONDS_PER_FRAME - time.monotonic()))
+        if isinstance(before.mode, Playing) and not before.mode.hurry and steps > 1:
+            # What an equal run has computed already is still watched at about its own speed.
+            time.sleep(
+                max(
+                    0.0,
+                    began
+                    + max(_SECONDS_PER_FRAME * (result.frame is not None), 0.7 * result.seconds)
+                    - time.monotonic(),
+                )
+            )
             pace = (time.monotonic() - began) / steps
             with self._lock:  # not worth a redraw of its own
                 self._state = replace(

@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from declab.analysis.projection import with_layout
 from declab.live.notes import Focus, Notes
-from declab.live.rewind import Waypoint, usable
+from declab.live.rewind import Waypoint, thinned, usable
 from declab.spec.history import History
 from declab.spec.settings import Change
 from declab.spec.snapshots import Snapshot
+from declab.workers.messages import Advance
 
 _STEPS_PER_HURRIED_FRAME = 200
 
@@ -49,6 +51,22 @@ class Past:
     step: int = 0
     seconds: float = 0.0  # of training
     seconds_since_waypoint: float = 0.0
+    repeated: int = 0  # steps that were trained again
+
+    def after(self, result: Advance, changes: tuple[Change, ...], waypoint: Waypoint | None, room: float) -> "Past":
+        """`room` is for its checkpoints on disk."""
+        frame, last = result.frame, self.history.frames[-1] if self.history.frames else None
+        if frame and last and last.step == frame.step and last.xy is not None:
+            frame = with_layout(frame, last.xy)
+        return Past(
+            self.history.extended(frame, result.rows, result.baselines),
+            changes,
+            thinned((*self.waypoints, waypoint), room) if waypoint else self.waypoints,
+            result.step,
+            self.seconds + result.seconds,
+            0.0 if waypoint else self.seconds_since_waypoint + result.seconds,
+            self.repeated + result.repeated,
+        )
 
     def until(self, step: int, n_changes: int) -> "Past":
         waypoints, seconds = usable(self.waypoints, step, n_changes), self.seconds * step / max(1, self.step)
@@ -89,7 +107,8 @@ class RunState:
             case Stepping(steps_left):
                 return replace(self, mode=Stepping(steps_left - 1) if steps_left > 1 else Paused()), step + 1
             case Playing(until, hurry) if self.cursor is None and (until is None or step < until):
-                due = max(step + 1, last.step + (_STEPS_PER_HURRIED_FRAME if hurry else self.steps_per_frame))
+                pace = _STEPS_PER_HURRIED_FRAME if hurry else self.steps_per_frame
+                due = (step // pace + 1) * pace  # the same steps for equal runs, wherever they paused
                 return self, min(due, until or due)
         paused = replace(self, mode=Paused())
         if start_is_next and not last.stop_reason:  # so that a pretrained run opens with its clusters

@@ -10,6 +10,7 @@ from declab.data.builtin import BUILTIN
 from declab.data.dataset import Dataset
 from declab.errors import InputError
 from declab.live.background import Tasks
+from declab.live.branching import branched, restarted, undone
 from declab.live.run import LiveRun
 from declab.runs.record import RunRecord
 from declab.spec.checkpoints import bundled_weights_fit
@@ -107,13 +108,14 @@ class Workspace:
         with self._lock:
             run.pause()
             run.tasks.cancel()
+            run.release()
             self.runs = [kept for kept in self.runs if kept is not run]
 
     def undo(self, run: LiveRun) -> LiveRun:
         """Takes back a run's last correction, and the training since."""
         with self._lock:
             run.wait(30, changes_only=True)
-            earlier = self.adopt(run.without_last_correction())
+            earlier = self.adopt(undone(run))
             self.forget(run)
             return earlier
 
@@ -122,7 +124,7 @@ class Workspace:
         with self._lock:
             if not run.rewound:
                 return run
-            branch = self.adopt(run.branch())
+            branch = self.adopt(branched(run))
             run.scrub(None)
             return branch
 
@@ -146,7 +148,7 @@ class Workspace:
             if settings.pretraining == "bundled" and not has_bundled_weights(run.dataset, settings):
                 settings = settings.with_values({"pretraining": "scratch"})
             run.dataset.check_clusters(settings.n_clusters)
-            return self.adopt(run.restarted(settings))
+            return self.adopt(restarted(run, settings))
 
     def reset(self, run: LiveRun) -> LiveRun:
         settings = replace(run.settings, max_steps=run.first_settings.max_steps)

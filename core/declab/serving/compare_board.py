@@ -18,7 +18,7 @@ from declab.methods import METHODS
 from declab.runs.record import stop_message
 from declab.serving.board import Board, Content, Gesture, message
 from declab.serving.inputs import Control, button, step_slider
-from declab.serving.status import map_notice, select, view_of
+from declab.serving.status import map_notice, select, view_of, waiting
 from declab.spec.snapshots import Array, watched_samples
 
 _TICKS = 200
@@ -38,7 +38,7 @@ class CompareBoard(Board):
             space.backend.umap_ready,
             space.run.id,
             space.compared,
-            *((run.id, run.state.version) for run in space.runs),
+            *((run.id, run.state.version, run.place) for run in space.runs),
         )
 
     def state(self) -> str:
@@ -119,7 +119,7 @@ class CompareBoard(Board):
             )
             shown[f"top{index}"] = panel | {
                 "head": panels.head(plain(titles[run]), "" if accuracy is None else f"ACC {accuracy:.3f}"),
-                "foot": panels.key(plain(run.error, 200) or doing, map_notice(run, view)),
+                "foot": panels.key(plain(run.error, 200) or waiting(run.place) or doing, map_notice(run, view)),
             }
         histories = {titles[run]: view.history for run, view in zip(runs, views, strict=True)}
         shown["curves"] = {"figure": overlaid_curves(histories, runs[0].dataset.classes is not None)}

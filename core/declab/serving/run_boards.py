@@ -47,7 +47,7 @@ class RunBoard(Board):
             len(self.workspace.runs),
             run.backend.umap_ready,
             self._shows_noise,
-            run.sharers,
+            run.place,
         )
 
     def content(self) -> Content:

@@ -58,10 +58,14 @@ def status_panel(run: LiveRun, view: View, extra: str = "") -> Panel:
     return {"html": f'<p class="{"warning" * bool(bad)}">{line}</p>{extra}<span>{scoreline(view)}</span>'}
 
 
+def waiting(place: int) -> str:
+    return f"Waiting for a core: number {place} in the queue." * bool(place)
+
+
 def _activity(run: LiveRun) -> str:
     stage, done = run.stage_at(run.step)
-    if run.sharers > 1:
-        return f"Taking turns with {run.sharers - 1} more for a core."
+    if run.place:
+        return waiting(run.place)
     if run.state.settled:
         return "Ready. Press Play." if run.step <= 1 else "Paused."
     if not run.playing or not run.state.seconds_per_step or stage.task == "start":

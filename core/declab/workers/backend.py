@@ -3,8 +3,8 @@
 import threading
 import uuid
 import weakref
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
@@ -17,6 +17,7 @@ from declab.errors import InputError
 from declab.nn.cores import parallel_runs
 from declab.progress import Work
 from declab.workers import jobs
+from declab.workers.line import Line
 from declab.workers.messages import DataFiles
 from declab.workers.pool import Pool, Worker, WorkerError
 from declab.workers.scratch import Scratch, remove
@@ -31,6 +32,7 @@ _CHECKPOINT_BYTES_PER_RUN = 250_000_000
 class Backend:
     def __init__(self) -> None:
         self.pool, self.mapper = Pool(min(_MOST_WORKERS, parallel_runs())), Worker()
+        self.line = Line(len(self.pool.workers))
         self.umap_ready, self.umap_error = False, ""
         self.runs: weakref.WeakSet[Any] = weakref.WeakSet()
         self._scratch = Scratch()
@@ -84,13 +86,16 @@ class Backend:
                 self._data[dataset] = files
             return self._data[dataset]
 
-    @contextmanager
-    def worker(self, preferred: Worker | None = None) -> Iterator[Worker]:
-        worker = self.pool.lease(preferred)
-        try:
-            yield worker
-        finally:
-            self.pool.release(worker)
+    def forget(self, run: str) -> None:
+        """Has the workers let go of a run's trainers, and with them of its data."""
+
+        def tell_all() -> None:
+            for worker in self.pool.workers:
+                if worker.warm:
+                    with suppress(WorkerError):
+                        worker.call(run, jobs.forget, run)
+
+        in_background(tell_all)
 
     def work(
         self,
@@ -101,7 +106,7 @@ class Backend:
     ) -> Work[T]:
         """Runs long work in a worker, taking turns with everyone else."""
         key = uuid.uuid4().hex
-        with self.worker() as worker:
+        with self.pool.lease() as worker:
             worker.call(key, jobs.begin_work, key, partial(job, self.files_of(dataset), *arguments, **options))
             try:
                 while True:

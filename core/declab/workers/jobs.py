@@ -26,6 +26,12 @@ def import_everything() -> None:
     import declab.workers.trainers  # noqa: F401
 
 
+def forget(run: str) -> None:
+    from declab.workers import trainers
+
+    trainers.forget(run)
+
+
 # Questions about a run at one step.
 
 
@@ -84,10 +90,10 @@ def estimate_seconds(data: DataFiles, settings: Settings) -> Work[float]:
     return fitting.estimate_seconds(data.x(), settings)
 
 
-def kmeans_scores(data: DataFiles, k: int) -> Work[dict[str, float]]:
+def input_kmeans(data: DataFiles, k: int) -> Work[Array]:
     from declab.analysis import baselines
 
-    return baselines.kmeans_scores(data.x(), data.truth(), k)
+    return baselines.input_kmeans(data.x(), k)
 
 
 def verdict(data: DataFiles, labels: Array, settings: Settings | None) -> Work[Evidence]:

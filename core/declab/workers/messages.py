@@ -32,6 +32,7 @@ class Position:
     """Enough for any worker to rebuild a run at one step: from the checkpoint, it trains the rest again."""
 
     run: str
+    tape: str  # the same for runs with the same data, first settings and recipe
     data: DataFiles
     settings: Settings
     recipe: Recipe
@@ -48,3 +49,4 @@ class Advance:
     baselines: dict[str, Row]
     seconds: float
     checkpointed: bool
+    repeated: int  # steps that the worker had to train again, to get to where it set out

@@ -6,9 +6,9 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -102,24 +102,28 @@ class Worker:
 class Pool:
     def __init__(self, size: int) -> None:
         self.workers = [Worker(training_threads()) for _ in range(size)]
+        self.leases: list[tuple[Hashable, Worker]] = []
         self._lock = threading.Lock()
-        self._promised: dict[Worker, int] = dict.fromkeys(self.workers, 0)
 
-    def lease(self, preferred: Worker | None = None) -> Worker:
-        """The least busy worker. Among equals, the one that holds the caller's trainer, then one that has started."""
+    @contextmanager
+    def lease(self, preferred: Worker | None = None, work: Hashable = None) -> Iterator[Worker]:
+        """The worker that is doing the same `work` already, or else the least busy one.
+
+        Among equals it is the preferred one, which holds the caller's trainer, and then one that has started.
+        """
+        work = work or object()
+
+        def unsuited(worker: Worker) -> tuple[bool, int, bool, bool]:
+            load = {leased for leased, holder in self.leases if holder is worker}
+            return work not in load, len(load), worker is not preferred, not worker.warm
+
         with self._lock:
-            worker = min(
-                self.workers, key=lambda worker: (self._promised[worker], worker is not preferred, not worker.warm)
-            )
-            self._promised[worker] += 1
-            return worker
-
-    def release(self, worker: Worker) -> None:
-        with self._lock:
-            self._promised[worker] -= 1
-
-    def sharers(self, worker: Worker) -> int:
-        return self._promised[worker]
+            self.leases.append(lease := (work, min(self.workers, key=unsuited)))
+        try:
+            yield lease[1]
+        finally:
+            with self._lock:
+                self.leases.remove(lease)
 
     def close(self) -> None:
         for worker in self.workers:

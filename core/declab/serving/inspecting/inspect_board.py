@@ -27,7 +27,7 @@ from declab.serving.inspecting.review import QUESTIONS_PER_CLUSTER, Review
 from declab.serving.inspecting.subject import Subject
 from declab.serving.inspecting.whole_map import find_feature, whole_map
 from declab.serving.run_boards import RunBoard
-from declab.serving.status import map_notice, select, view_of
+from declab.serving.status import map_notice, select, view_of, waiting
 from declab.spec.guidance import ASIDE
 from declab.workers import jobs
 
@@ -65,7 +65,7 @@ class InspectBoard(RunBoard):
         if (run.state.settled and not subject.is_exact) or not run.survey:
             moment = subject.view.frame.step, subject.view.frame.n_changes, run.survey
             self._ask_once(run, "survey", moment, lambda: run.surveyed(subject.view.frame))
-        status = f'<p class="warning">{plain(run.error, 300)}</p>' if run.error else "<p></p>"
+        status = f'<p class="warning">{plain(run.error, 300)}</p>' if run.error else f"<p>{waiting(run.place)}</p>"
         side = self._side(run, subject)
         return {
             "controls": {"html": menu + filter_controls(subject)},
