@@ -53,6 +53,7 @@ class DeepClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
     augment: bool = DEFAULTS["augment"]
     any_orientation: bool = DEFAULTS["any_orientation"]
     anchor: bool = DEFAULTS["anchor"]
+    warm_up: bool = DEFAULTS["warm_up"]
     recipe: str = DEFAULTS["recipe"]
     schedule: float = DEFAULTS["schedule"]
     pretraining: str = DEFAULTS["pretraining"]

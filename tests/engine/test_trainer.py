@@ -85,6 +85,7 @@ OTHER_VALUES = {
     "n_clusters": 3, "alpha": 4, "tol": 1, "noise": 0.4, "gamma": 5, "learning_rate": 0.02, "refresh_interval": 3,
     "max_steps": 9, "target": "neighbours", "prior": (9, 3, 1, 1), "start": "kmeans", "augment": False,
     "any_orientation": True, "frozen": True, "schedule": 0.03, "pretraining": "none", "code_size": 5, "seed": 1,
+    "warm_up": False,
 }  # fmt: skip
 
 

@@ -109,11 +109,12 @@ class Recipe:
     contrast_steps: int = 0  # of training for a second look, if the start is in doubt
 
     def scaled_to(self, settings: Settings) -> "Recipe":
-        """With a run's code size and schedule, and without a pretraining that it skips."""
+        """With a run's code size and schedule, and without the stages that it skips."""
         stages = tuple(
             stage if stage == START else replace(stage, steps=max(1, round(stage.steps * settings.schedule)))
             for stage in self.stages
-            if stage.phase != "pretraining" or settings.pretraining == "scratch"
+            if (stage.phase != "pretraining" or settings.pretraining == "scratch")
+            and (stage.task != "warm-up" or settings.warm_up or settings.why_not("warm_up"))
         )
         code_size = settings.code_size or self.architecture.code_size
         network, contrast = (

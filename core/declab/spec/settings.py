@@ -104,6 +104,9 @@ class Settings:
     )  # fmt: skip
     code_size: int | None = _setting(None, "Code size", "Dimensions of z.", int, 2, 256)
     seed: int = _setting(0, "Seed", "Fixes every random choice of the run.", int, 0, 2**32 - 1)
+    warm_up: bool = _setting(
+        True, "Warm-up", "Learn the start's clusters by heart before the clustering phase.", bool, fast_only=True
+    )
 
     def __post_init__(self) -> None:
         for name in SPECS:
