@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import streamlit as st
 
-from declab.lessons.experiment import Experiment
+from declab.lessons.experiment import Experiment, Result
 from declab.lessons.parsing import Lesson
 from declab.serving.lesson_board import LessonBoard
 from pages.widgets.boards import board_for, show_board, show_controls
@@ -12,42 +12,51 @@ from pages.widgets.session import on_arrival, visitor
 
 
 def show_lesson(lesson: Lesson) -> None:
-    experiments = visitor().experiments
+    experiments, results = visitor().experiments, visitor().results
     experiment = experiments.get(lesson.slug)
     if experiment is None or experiment.lesson != lesson:  # a teacher may have edited its file
         experiment = experiments[lesson.slug] = Experiment(lesson, visitor().workspace)
     on_arrival(lambda: _pause(other for other in experiments.values() if other is not experiment))
     board = board_for("lesson", experiment, lambda: LessonBoard(experiment))
-    state, finished = board.state(), experiment.finished
+    state, finished, key = board.state(), experiment.finished, f"guess {lesson.slug}"
+    guess, result = st.session_state.get(key), results.get(lesson.slug)
+    if finished and (guess or not lesson.asks_after) and (result is None or result.lesson != lesson):
+        result = results[lesson.slug] = experiment.result(guess)
+    experiment.revealed |= result is not None
     left, right = st.columns([5, 9], gap="medium")
     with right:
         show_board(board, state)
-    if lesson.controls:
+    if any(arm.controls for arm in lesson.arms.values()):
         show_controls()
     with left:
         st.subheader(lesson.title, anchor=False)
-        with st.expander("The idea and your prediction") if finished else st.container():
-            st.markdown(lesson.text)
-            guess = st.radio(
-                f"**Predict.** {lesson.question}",
-                lesson.options,
-                None,
-                key=f"guess {lesson.slug}",
-                persist_state="session",
-            )
-        if not finished:
-            st.caption("Then press Play.")
+        if result and result.lesson == lesson:
+            st.expander("The idea").markdown(lesson.text)
+            _show_result(result)
             return
-        answer = lesson.options[lesson.answer - 1]
-        if all(experiment.holds(claim) for claim in lesson.claims):
-            reply = "As you predicted" if guess == answer else f"Not “{guess}”, but" if guess else "The answer"
-            (st.success if guess == answer else st.info)(f"{lesson.question}\n\n{reply}: **{answer}**")
-        else:
-            cause = "With your settings" if experiment.altered else "On this machine"
-            st.warning(
-                f"{cause}, the result differs from the lesson's. The numbers below are this run's; the words are not."
-            )
-        st.markdown(f"**What happened.** {experiment.outcome()}")
+        st.markdown(lesson.text)
+        if lesson.asks_after and not finished:
+            st.caption("Press Play. The question comes when the runs have finished.")
+            return
+        prompt = "Look." if lesson.asks_after else "Predict."
+        st.radio(f"**{prompt}** {lesson.question}", lesson.options, None, key=key, persist_state="session")
+        st.caption("" if lesson.asks_after else "Then press Play.")
+
+
+def _show_result(result: Result) -> None:
+    lesson, guess = result.lesson, result.guess
+    answer = lesson.options[lesson.answer - 1]
+    reply = "As you said" if guess == answer else f"Not “{guess}”, but" if guess else "The answer"
+    (st.success if guess == answer else st.info)(f"{lesson.question}\n\n{reply}: **{answer}**")
+    if result.altered:
+        st.caption(
+            "You changed a control first. The numbers below are your run's; the words describe the lesson's own."
+        )
+    elif not result.holds:
+        st.warning(
+            "On this machine the result differs from the lesson's. The numbers are this run's; the words are not."
+        )
+    st.markdown(f"**What happened.** {result.outcome}")
 
 
 def _pause(experiments: Iterable[Experiment]) -> None:

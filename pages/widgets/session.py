@@ -34,11 +34,11 @@ def style_page() -> None:
     st.html(f"<style>{_STYLES}</style>")
 
 
-def note_place(page: str) -> None:
-    """Counts a visit each time that the visitor turns to another page or lesson."""
-    place = page, st.session_state.get("lesson")
-    if st.session_state.get("place") != place:
-        st.session_state.update(place=place, visit=st.session_state.get("visit", 0) + 1)
+def note_place(page: str, part: str | None = None) -> None:
+    """Counts a visit each time that the visitor turns to another page, or to another part of it."""
+    for slot, place in (("page", page), ("part", part)):
+        if place is not None and st.session_state.get(slot) != place:
+            st.session_state.update({slot: place, "visit": this_visit() + 1})
 
 
 def this_visit() -> int:

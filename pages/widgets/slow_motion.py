@@ -3,16 +3,11 @@
 import numpy as np
 import streamlit as st
 
-from declab.data.dataset import Dataset
-from declab.figures.step import network_diagram
-from declab.figures.style import plain
-from declab.figures.thumbnails import face, picture
+from declab.figures.step import network_diagram, sample_faces
 from declab.lessons.walkthrough import scenes
 from declab.live.run import LiveRun
 from declab.live.titles import title_in
-from declab.methods import method_of
 from declab.serving.run_boards import SlowMotionBoard
-from declab.spec.snapshots import StepTrace
 from declab.workers import jobs
 from pages.widgets.boards import board_for, show_board, show_controls, show_figure
 from pages.widgets.session import literal, on_arrival, remembered, visitor, workspace
@@ -42,10 +37,12 @@ def slow_motion() -> None:
         trace = remembered(
             "trace", (run.id, frame.step, frame.n_changes, sample), lambda: run.ask(jobs.trace, frame, sample)
         )
+    when = f"at step {frame.step:,}"
+    if trace.step > frame.step:
+        when = "as its clustering phase will begin, once the warm-up has taught the network its first clusters"
     st.sidebar.caption(
         literal(
-            f"Sample {run.dataset.ids[trace.sample]} of {title_in(space, run)}, at step {trace.step:,}. The step is "
-            f"taken on a copy, with P freshly computed."
+            f"Sample {run.dataset.ids[trace.sample]} of {title_in(space, run)}, {when}. The step is taken on a copy."
         )
     )
     shown = scenes(trace)
@@ -57,7 +54,7 @@ def slow_motion() -> None:
     with left:
         st.subheader(f"{at + 1}. {scene.name} :gray[· {trace.settings.method.upper()}]", anchor=False)
         st.markdown(scene.caption)
-        st.html(_faces(trace, run.dataset))
+        st.html(sample_faces(trace, run.dataset))
     with right:
         show_figure(scene.figure, 330, "scene")
 
@@ -89,17 +86,3 @@ def _sample_choice(run: LiveRun) -> int | None:
     if wanted and not len(found):
         st.sidebar.warning("No sample has this id.")
     return int(found[0]) if len(found) else None
-
-
-def _faces(trace: StepTrace, dataset: Dataset) -> str:
-    if dataset.thumbnails is not None:
-        return f'<img class="portrait" alt="the sample" src="{face(dataset, trace.sample)}">'
-    if not dataset.input_is_pixels:
-        return f"<p>{'Row' * (dataset.texts is None)} <b>{plain(dataset.captions[trace.sample], 300)}</b></p>"
-    views = {"clean": dataset.x[trace.sample], "corrupted": trace.corrupted}
-    views |= {"restored": trace.reconstruction} if method_of(trace.settings).keeps_decoder else {}
-    figures = (
-        f'<figure><img alt="{name}" src="{picture(image)}"><figcaption>{name}</figcaption></figure>'
-        for name, image in views.items()
-    )
-    return f'<div class="gallery large" style="--cluster:#3a3f4a">{"".join(figures)}</div>'

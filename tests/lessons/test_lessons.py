@@ -46,8 +46,10 @@ def finished(lesson, space):
 def test_each_lesson_shows_what_it_claims(path, space):
     experiment = finished(read_lesson(path), space)
     assert experiment.lesson.claims
-    assert [claim.text for claim in experiment.lesson.claims if not experiment.holds(claim)] == [], experiment.outcome()
-    assert "nan" not in experiment.outcome()
+    assert [claim.text for claim in experiment.lesson.claims if not experiment.holds(claim)] == [], (
+        experiment.result().outcome
+    )
+    assert "nan" not in experiment.result().outcome
     assert '"head"' in Feed(LessonBoard(experiment)).news()
 
 
@@ -55,7 +57,7 @@ def test_a_teachers_own_lesson_runs_and_a_false_claim_is_caught(tmp_path, space)
     (tmp_path / "10-own.md").write_text(OWN)
     experiment = finished(read_lesson(lesson_files(tmp_path)["own"]), space)
     assert [experiment.holds(claim) for claim in experiment.lesson.claims] == [True, False]
-    assert experiment.outcome() == f"ACC was {experiment.value('a', 'acc'):.1%}; $x^{{2}}$ stays."
+    assert experiment.result().outcome == f"ACC was {experiment.value('a', 'acc'):.1%}; $x^{{2}}$ stays."
 
 
 @pytest.mark.parametrize(

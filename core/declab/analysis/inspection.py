@@ -3,7 +3,9 @@
 import numpy as np
 
 from declab.analysis.scores import cross_table
-from declab.spec.snapshots import Array
+from declab.spec.snapshots import Array, Snapshot
+
+LEADS = ((0, 0.1), (0.3, 0.7), (0.85, 1))
 
 
 def oddness(x: Array, labels: Array) -> Array:
@@ -22,6 +24,14 @@ def disagreeing(codes: Array, labels: Array) -> Array:
     known = (codes >= 0) & (labels >= 0)
     commonest = cross_table(codes[known], labels[known], (codes.max() + 2, labels.max() + 1)).argmax(axis=0)
     return np.asarray(known & (codes != commonest[labels]))
+
+
+def pull_by_lead(frame: Snapshot) -> list[float]:
+    """The mean size of the gradient on samples whose first choice leads their second by little, by some and by far."""
+    assert frame.q is not None and frame.pull_sizes is not None
+    lead = np.ptp(np.sort(frame.q, axis=1)[:, -2:], axis=1)
+    bands = ((low <= lead) & (lead <= high) for low, high in LEADS)
+    return [float(frame.pull_sizes[band].mean()) if band.any() else 0.0 for band in bands]
 
 
 def nearest(points: Array, sample: int, most: int) -> Array:

@@ -40,6 +40,15 @@ def cluster_bars(series: Mapping[str, Array], title: str, number: str = "{:.2f}"
     return {"data": data, "layout": _titled(title, xaxis=axis(dtick=1 if k <= 20 else 5), yaxis=axis())}
 
 
+def named_bars(
+    names: Sequence[str], values: Sequence[float], shades: Sequence[str], number: str, top: float | None = None
+) -> Figure:
+    text = {"text": [format(value, number) for value in values], "textposition": "outside", "textfont": {"size": 16}}
+    bars = {"type": "bar", "x": list(names), "y": list(values), "marker": {"color": list(shades)}, "hoverinfo": "skip"}
+    upwards = axis(visible=False, range=[0, top or 1.2 * max(values) or 1])
+    return {"data": [bars | text], "layout": _titled("", xaxis=axis(automargin=True), yaxis=upwards)}
+
+
 def cross_table(table: Array, values: Sequence[str], clusters: Sequence[str]) -> Figure:
     def ticks(names: Sequence[str]) -> dict[str, object]:
         return {
@@ -130,6 +139,7 @@ def sweep_plot(results: pd.DataFrame, varied: Sequence[str], measure: str, title
 def against_confidence(frame: Snapshot, what: str) -> Figure:
     """Each sample's largest p, or the size of its gradient, against its largest q."""
     assert frame.q is not None and frame.p is not None and frame.pull_sizes is not None
+    same = {"range": [0.9 / frame.q.shape[1], 1.02]}
     every = slice(None, None, max(1, len(frame.q) // 1000))
     y, title = (frame.p.max(axis=1), "largest p") if what == "target" else (frame.pull_sizes, "‖∂KL/∂z‖")
     marker = {"color": frame.q.argmax(axis=1)[every], "size": 5, "opacity": 0.7, **by_cluster(frame.q.shape[1])}
@@ -157,7 +167,9 @@ def against_confidence(frame: Snapshot, what: str) -> Figure:
     return {
         "data": data,
         "layout": _titled(
-            "", xaxis=axis("largest q", range=[0, 1.02]), yaxis=axis(title, rangemode="tozero", automargin=True)
+            "",
+            xaxis=axis("largest q", **same),
+            yaxis=axis(title, automargin=True, **(same if what == "target" else {})),
         ),
     }
 

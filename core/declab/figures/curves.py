@@ -71,13 +71,14 @@ def training_curves(history: History, changes: Sequence[Change], tol: float, lab
     return figure
 
 
-def single_curve(history: History, tol: float) -> Figure:
-    """Only the labels changed against tol, for a narrow panel."""
-    levels = [(1, tol, LINES[4], f"tol {as_text(tol)}")] if tol else []
-    figure = _panels(
-        [_line(history, "changed", LINES[0], 1)], ["<b>Labels changed</b>"], max(history.frames[-1].step, 50), levels
-    )
+def changed_curve(history: History, tol: float, since: int, until: int) -> Figure:
+    """Only the labels changed against tol, by the steps from `since`, on an axis that reaches `until`."""
+    line = _line(history, "changed", LINES[0], 1)
+    line |= {"x": line["x"] - since, "mode": "lines+markers", "cliponaxis": False}
+    figure = _panels([line], [""], until - since, [(1, tol, LINES[4], f"tol {as_text(tol)}")] if tol else [])
     figure["layout"]["yaxis"] |= _CHANGED_AXIS
+    figure["layout"]["xaxis"] |= {"title": {"text": "steps of clustering", "standoff": 4}, "tickformat": ","}
+    figure["layout"]["margin"] |= {"t": 6}
     return figure
 
 

@@ -94,9 +94,9 @@ def _feature_bars(rows: Array, preparation: TablePreparation, most: int) -> str:
     return f'<ul class="features">{"".join(lines)}</ul>'
 
 
-def pathway_strip(frame: Snapshot, dataset: Dataset) -> str:
+def pathway_strip(frame: Snapshot, dataset: Dataset, most: int = 10) -> str:
     """Input, corrupted input and reconstruction; a table's rows are drawn as stripes, a feature each."""
-    views = frame.pathway
+    views = frame.pathway[:, :: max(1, frame.pathway.shape[1] // most)][:, :most]
     if not dataset.input_is_pixels:
         stripes = views[:, :, None, None, :32].astype(np.float32) / 5 + 0.5
         views = (

@@ -149,12 +149,12 @@ def assignment_panel(view: View, controls: str = "") -> Panel:
     }
 
 
-def pathway_panel(view: View, controls: str = "") -> Panel:
+def pathway_panel(view: View, controls: str = "", most: int = 10) -> Panel:
     dropped = not view.method.keeps_decoder and view.history.latest(
         "warm-up" if view.frame.phase == "initialisation" else "KL"
     )
     remark = "the decoder is no longer trained" * bool(dropped) or "of all orientations" * view.settings.any_orientation
-    return {"head": head("Reconstruction", remark, controls), "html": pathway_strip(view.frame, view.dataset)}
+    return {"head": head("Reconstruction", remark, controls), "html": pathway_strip(view.frame, view.dataset, most)}
 
 
 def curves_panel(view: View) -> Panel:

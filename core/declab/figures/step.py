@@ -5,8 +5,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from declab.figures.style import GREY, LINES, Figure, badge, by_cluster, colour, hidden_axis, layout, note
-from declab.figures.thumbnails import data_uri
+from declab.data.dataset import Dataset
+from declab.figures.style import GREY, LINES, Figure, badge, by_cluster, colour, hidden_axis, layout, note, plain
+from declab.figures.thumbnails import data_uri, face, picture
 from declab.methods import method_of
 from declab.spec.snapshots import Array, StepTrace
 
@@ -114,6 +115,20 @@ def network_diagram(trace: StepTrace, lit: Collection[str], backward: bool) -> s
         f'font-family="system-ui, sans-serif" text-anchor="middle"'
     )
     return data_uri(f"<svg {frame}>{''.join(parts)}</svg>".encode(), "svg+xml")
+
+
+def sample_faces(trace: StepTrace, dataset: Dataset) -> str:
+    if dataset.thumbnails is not None:
+        return f'<img class="portrait" alt="the sample" src="{face(dataset, trace.sample)}">'
+    if not dataset.input_is_pixels:
+        return f"<p>{'Row' * (dataset.texts is None)} <b>{plain(dataset.captions[trace.sample], 300)}</b></p>"
+    views = {"clean": dataset.x[trace.sample], "corrupted": trace.corrupted}
+    views |= {"restored": trace.reconstruction} if method_of(trace.settings).keeps_decoder else {}
+    figures = (
+        f'<figure><img alt="{name}" src="{picture(image)}"><figcaption>{name}</figcaption></figure>'
+        for name, image in views.items()
+    )
+    return f'<div class="gallery large" style="--cluster:#3a3f4a">{"".join(figures)}</div>'
 
 
 def _arrow(tail: Array, tip: Array) -> dict[str, object]:

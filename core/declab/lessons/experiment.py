@@ -1,31 +1,40 @@
 """A lesson's runs, on the real engine."""
 
 import re
+import uuid
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
+from declab.data.dataset import Dataset
 from declab.lessons.measures import MEASURES, REFERENCE, Reading
 from declab.lessons.parsing import Claim, Lesson
 from declab.live.run import LiveRun
 from declab.live.shared_data import builtin_dataset
 from declab.live.workspace import Workspace, opening_settings
-from declab.spec.settings import SPECS
+from declab.spec.settings import SPECS, Settings
 
 _STEPS_PER_FRAME = 50
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a lesson turned out the first time. It stays while the student plays on."""
+
+    lesson: Lesson
+    outcome: str  # with the runs' own numbers
+    holds: bool  # whether they bear out the lesson's claims
+    altered: bool  # whether the student had moved a control by then
+    guess: str | None
 
 
 class Experiment:
     def __init__(self, lesson: Lesson, workspace: Workspace) -> None:
         self.lesson, self.workspace = lesson, workspace
         self.runs: dict[str, LiveRun] = {}
-        self.altered = False  # whether the student has moved a control
-        self._values: dict[tuple[str, ...], float] = {}
+        self.played, self.altered, self.id = False, False, ""
+        self.revealed = not lesson.asks_after  # whether the runs' secrets may be told, once they have finished
         self.reset()
-
-    @property
-    def steered(self) -> LiveRun:
-        """The controls act on the last run."""
-        return list(self.runs.values())[-1]
 
     @property
     def playing(self) -> bool:
@@ -33,13 +42,9 @@ class Experiment:
 
     @property
     def finished(self) -> bool:
-        return all(
-            self._done(run) and run.state.settled and run.history.frames[-1].q is not None for run in self.runs.values()
+        return self.played and all(
+            self._done(run) and run.state.settled and run.has_clusters for run in self.runs.values()
         )
-
-    @property
-    def moment(self) -> str:
-        return " ".join(f"{run.id} {run.step} {len(run.changes)}" for run in self.runs.values())
 
     def reset(self) -> None:
         self.pause()
@@ -48,54 +53,56 @@ class Experiment:
             dataset = builtin_dataset(
                 arm.data["name"], tuple(map(str, arm.data.get("classes", ()))), arm.data.get("size")
             )
-            runs[name] = run = LiveRun(
-                self.workspace.backend, dataset, opening_settings(dataset, arm.settings), self.workspace.presence
-            )
-            run.set_pace(_STEPS_PER_FRAME)
-            run.schedule(run.end_of(self.lesson.stop_after), arm.then)
-            run.wake()
-        self.runs, self.altered = runs, False
+            runs[name] = self._begin(dataset, opening_settings(dataset, arm.settings))
+        self.runs, self.played, self.altered, self.id = runs, False, False, uuid.uuid4().hex
 
     def play(self) -> None:
-        for run in self.runs.values():
-            if not self._done(run):
-                run.play(until=run.end_of(self.lesson.stop_after))
+        for name, run in self.runs.items():
+            end = run.end_of(self.lesson.stop_after)
+            if not self.played:
+                run.schedule(end, self.lesson.arms[name].then)
+            run.wake() if self._done(run) else run.play(until=end)
+        self.played = True
 
     def pause(self) -> None:
         for run in self.runs.values():
             run.pause()
 
-    def change(self, values: Mapping[str, Any]) -> None:
+    def change(self, name: str, values: Mapping[str, Any]) -> None:
         """A run that has stopped starts again with the new value; one that is only paused takes it at once."""
-        name, old = list(self.runs)[-1], self.steered
-        self.altered = True
+        old, self.altered = self.runs[name], True
         if not old.stop_reason and all(SPECS[setting].live for setting in values):
             for setting, value in values.items():
                 old.change(setting, value)
             return
         old.pause()
-        run = LiveRun(old.backend, old.dataset, old.settings.with_values(values), old.wanted)
-        run.set_pace(_STEPS_PER_FRAME)
-        self.runs = self.runs | {name: run}
-        self.play()
+        self.runs = self.runs | {name: self._begin(old.dataset, old.settings.with_values(values))}
+        if self.played:
+            self.play()
 
-    def value(self, run: str, measure: str) -> float:
-        key = self.moment, run, measure
-        if key not in self._values:
-            self._values[key] = MEASURES[measure][0](Reading(self.runs[run], next(iter(self.runs.values()))))
-        return self._values[key]
+    def value(self, name: str, measure: str) -> float:
+        run, first = self.runs[name], next(iter(self.runs.values()))
+        moments = tuple((each.tape.id, each.step, each.changes) for each in (run, first))
+        number: float = run.tape.answers.get((measure, moments), lambda: MEASURES[measure][0](Reading(run, first)))
+        return number
 
     def holds(self, claim: Claim) -> bool:
         left, right = self.value(*claim.left), (self.value(*claim.right) if claim.right else 0) + claim.offset
         return left > right if claim.greater else left < right
 
-    def outcome(self) -> str:
-        """The lesson's last section, with the runs' own numbers in it."""
-        return re.sub(
+    def result(self, guess: str | None = None) -> Result:
+        outcome = re.sub(
             rf"\{{{REFERENCE}\}}",
             lambda found: format(self.value(found[1], found[2]), MEASURES[found[2]][1]),
             self.lesson.outcome,
         )
+        return Result(self.lesson, outcome, all(map(self.holds, self.lesson.claims)), self.altered, guess)
+
+    def _begin(self, dataset: Dataset, settings: Settings) -> LiveRun:
+        run = LiveRun(self.workspace.backend, dataset, settings, self.workspace.presence)
+        run.set_pace(_STEPS_PER_FRAME)
+        run.wake()
+        return run
 
     def _done(self, run: LiveRun) -> bool:
         return bool(run.stop_reason) or run.step >= run.end_of(self.lesson.stop_after)

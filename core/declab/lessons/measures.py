@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from declab.analysis.inspection import neighbours_kept
-from declab.analysis.scores import accuracy
+from declab.analysis.inspection import neighbours_kept, pull_by_lead
+from declab.analysis.scores import PUBLISHED, accuracy
 from declab.live.run import LiveRun
 from declab.progress import finish
 from declab.spec.snapshots import Array, Snapshot, watched_samples
@@ -43,10 +43,21 @@ class Reading:
         return self.run.history.baselines.get(name, {}).get("acc", math.nan)
 
 
+def input_clusters(run: LiveRun) -> Array:
+    """Those of k-means on the input."""
+    k = run.settings.n_clusters
+    labels: Array = run.tape.answers.get("k-means", lambda: finish(run.backend.work(jobs.input_kmeans, run.dataset, k)))
+    return labels
+
+
 def _kmeans_acc(reading: Reading) -> float:
+    classes = reading.run.dataset.classes
+    return accuracy(classes[0], input_clusters(reading.run)) if classes else math.nan
+
+
+def _published_acc(reading: Reading) -> float:
     run = reading.run
-    work = run.backend.work(jobs.kmeans_scores, run.dataset, run.settings.n_clusters)
-    return finish(work).get("acc", math.nan)
+    return PUBLISHED.get(run.dataset.name, {}).get(run.settings.method, (math.nan,))[0]
 
 
 def _agreement(reading: Reading) -> float:
@@ -94,6 +105,10 @@ MEASURES: dict[str, tuple[Callable[[Reading], float], str]] = {
     "pull_ambiguous": (lambda r: _pull(r, 0, 0.02), ".2f"),
     "pull_middle": (lambda r: _pull(r, 0.2, 0.5), ".2f"),
     "pull_sure": (lambda r: _pull(r, 0.9, 1), ".2f"),
+    "pull_tied": (lambda r: pull_by_lead(r.frame)[0], ".2f"),
+    "pull_leaning": (lambda r: pull_by_lead(r.frame)[1], ".2f"),
+    "pull_settled": (lambda r: pull_by_lead(r.frame)[2], ".2f"),
+    "published_acc": (_published_acc, ".1%"),
     "steps": (lambda r: r.frame.step - r.run.end_of("warm-up"), ",.0f"),
     "reconstruction": (lambda r: _reconstruction(r.frame), ".3f"),
     "first_reconstruction": (lambda r: _reconstruction(r.run.history.frames[0]), ".3f"),

@@ -29,12 +29,26 @@ _NAMES = {name: name.upper() for name in METHODS} | {"kmeans": "k-means"}
 _RESTARTS = "restarts"
 _ADVANCED = (
     "gamma", "learning_rate", "refresh_interval", "target", "prior", "augment", "any_orientation", "anchor",
-    "frozen", "recipe", "schedule", "seed",
+    "warm_up", "frozen", "recipe", "schedule", "seed",
 )  # fmt: skip
 
 
-def setting_controls(run: LiveRun, *names: str) -> str:
-    return "".join(_setting(run, name) for name in names)
+def setting_controls(run: LiveRun, *names: str, owner: str = "") -> str:
+    """Where a board steers several runs, the `owner` goes before each gesture's name."""
+    return "".join(_setting(run, name, f"{owner} {name}".strip()) for name in names)
+
+
+def other_values(run: LiveRun, name: str) -> list[Any]:
+    """One or two that differ markedly from the run's own."""
+    spec, value = SPECS[name], getattr(run.recipe.resolve(run.settings), name)
+    if name in _STOPS:
+        return [stop for stop in (_STOPS[name][1], _STOPS[name][-2]) if stop != value]
+    options: list[Any] = _targets(run) if name == "target" else [not value] if spec.kind is bool else list(spec.choices)
+    return [option for option in options if option != value][:2]
+
+
+def _targets(run: LiveRun) -> list[Any]:
+    return [*METHODS[run.settings.method].targets, "neighbours"]
 
 
 def chosen_setting(run: LiveRun, gesture: Gesture) -> dict[str, Any]:
@@ -97,14 +111,14 @@ def _data_key(dataset: Dataset) -> str:
     return dataset.name if is_whole_builtin(dataset) else str(id(dataset))
 
 
-def _setting(run: LiveRun, name: str) -> str:
+def _setting(run: LiveRun, name: str, gesture: str) -> str:
     spec, value, why_off = SPECS[name], getattr(run.recipe.resolve(run.settings), name), _why_off(run, name)
-    control = Control(name, spec.label, spec.help, why_off or _RESTARTS * (not spec.live), enabled=not why_off)
+    control = Control(gesture, spec.label, spec.help, why_off or _RESTARTS * (not spec.live), enabled=not why_off)
     if name in _STOPS:
         first = getattr(run.recipe.resolve(run.first_settings), name)  # stays on offer, so that one can go back to it
         return control.slider([as_text(stop) for stop in sorted({*_STOPS[name], first, value})], as_text(value))
     if name == "target":
-        offered = (*METHODS[run.settings.method].targets, "neighbours")
+        offered = _targets(run)
         return control.radio({target: target for target in offered}, value if value in offered else offered[0])
     if spec.choices:
         return control.radio({choice: _NAMES.get(choice, choice) for choice in spec.choices}, value)

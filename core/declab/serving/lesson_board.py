@@ -1,18 +1,19 @@
-"""A lesson's runs side by side, each with the two panels that the lesson names."""
+"""A lesson on the Learn page: its pictures, Play, and its controls."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
+from dataclasses import replace
 
 import numpy as np
 
 from declab.errors import InputError
-from declab.figures import charts, panels
-from declab.figures.curves import single_curve
+from declab.figures.panels import Panel
 from declab.figures.style import plain
 from declab.lessons.experiment import Experiment
-from declab.serving.board import Board, Content, Gesture, message
+from declab.serving.board import Board, Content, Gesture
 from declab.serving.controls import chosen_setting, setting_controls
 from declab.serving.inputs import button
-from declab.serving.status import map_notice, view_of
+from declab.serving.lesson_pictures import lesson_content
+from declab.serving.status import waiting
 
 
 class LessonBoard(Board):
@@ -21,92 +22,47 @@ class LessonBoard(Board):
         self.experiment = experiment
 
     def version(self) -> Hashable:
-        self.experiment.workspace.presence.note()
-        return self.experiment.workspace.backend.umap_ready, *(
-            (run.id, run.state.version) for run in self.experiment.runs.values()
-        )
+        experiment = self.experiment
+        experiment.workspace.presence.note()
+        runs = ((run.id, run.state.version, run.place) for run in experiment.runs.values())
+        return experiment.workspace.backend.umap_ready, experiment.revealed, *runs
 
     def state(self) -> str:
-        return self.experiment.moment if self.experiment.finished else self.experiment.steered.id
+        return f"{self.experiment.id} {self.experiment.finished}"
 
     def act(self, gesture: Gesture) -> str:
-        experiment = self.experiment
-        if gesture.subject != experiment.steered.id:
+        experiment, (name, _, setting) = self.experiment, gesture.name.rpartition(" ")
+        if gesture.subject != experiment.id:
             raise InputError("Nothing was changed: the lesson has been started again.")
         commands = {"play": experiment.play, "pause": experiment.pause, "reset": experiment.reset}
         if gesture.name in commands:
             commands[gesture.name]()
-        elif gesture.name in experiment.lesson.controls:
-            experiment.change(chosen_setting(experiment.steered, gesture))
-        return experiment.steered.id
+        elif name in experiment.runs and setting in experiment.lesson.arms[name].controls:
+            experiment.change(name, chosen_setting(experiment.runs[name], gesture._replace(name=setting)))
+        return experiment.id
 
     def content(self) -> Content:
-        experiment, runs = self.experiment, list(self.experiment.runs.values())
+        experiment, arms, runs = self.experiment, self.experiment.lesson.arms, self.experiment.runs
         toggle = (
             button("Pause", "pause", primary=True)
             if experiment.playing
             else button("Play", "play", primary=True, enabled=not experiment.finished)
         )
-        share = np.mean(
-            [1 if run.stop_reason else min(1, run.step / run.end_of(experiment.lesson.stop_after)) for run in runs]
+        ends = {run: run.end_of(experiment.lesson.stop_after) for run in runs.values()}
+        share = experiment.played * np.mean(
+            [1 if run.stop_reason else min(1, run.step / end) for run, end in ends.items()]
         )
-        queued = max(run.sharers for run in runs) - len(runs)
-        status = (
-            "finished" if experiment.finished else f"queued with {queued} more for a core, taking turns" * (queued > 0)
-        )
-        shown: dict[str, panels.Panel] = {
+        status = "finished" if experiment.finished else waiting(max(run.place for run in ends))
+        shown: dict[str, Panel] = {
             "transport": {"html": toggle + button("Reset", "reset")},
             "status": {"html": f'<p></p><span>{status}<progress value="{share:.2f}"></progress></span>'},
         }
-        arms = list(experiment.lesson.arms.values())
-        if controls := setting_controls(runs[-1], *experiment.lesson.controls):
-            shown["controls"] = {"html": f'<p class="caption">Controls for: {plain(arms[-1].title)}</p>{controls}'}
-        for index, (run, arm) in enumerate(zip(runs, arms, strict=True)):
-            if run.error or not run.history.frames:
-                shown |= {f"top{index}": message(plain(run.error, 200) or "Starting…"), f"below{index}": message("")}
-                continue
-            view = view_of(
-                run,
-                "label" if run.history.frames[-1].q is None else "cluster",
-            )
-            top, below = (_panel(name, view, narrow=len(runs) > 1) for name in arm.panels)
-            accuracy = view.history.latest("acc")
-            remark = view.frame.stage * (not run.stop_reason) if accuracy is None else f"ACC {accuracy:.1%}"
-            shown[f"top{index}"] = top | {
-                "head": panels.head(plain(arm.title), remark),
-                "foot": panels.key(map_notice(run, view) if arm.panels[0] == "map" else ""),
-            }
-            shown[f"below{index}"] = below
-        same_data = len({id(run.dataset) for run in runs}) == 1
-        return Content(
-            f"lesson of-{len(runs)}", shown, runs[-1].id, runs[0].dataset if same_data else None, runs[-1].id
-        )
-
-
-def _panel(name: str, view: panels.View, narrow: bool) -> panels.Panel:
-    frame = view.frame
-    if name == "curves" and narrow:
-        return {"figure": single_curve(view.history, view.settings.tol)}
-    plain_panels: dict[str, Callable[[panels.View], panels.Panel]] = {
-        "map": panels.map_panel,
-        "pathway": panels.pathway_panel,
-        "curves": panels.curves_panel,
-        "assignments": panels.assignment_panel,
-        "clusters": panels.clusters_panel,
-    }
-    if name in plain_panels:
-        return plain_panels[name](view)
-    if name == "plane":
-        return panels.plane_panel(view, movable=False)
-    if frame.q is None or frame.labels is None:
-        return message("There are no clusters yet.")
-    if name == "confidence":
-        return {"head": panels.head("Confidence"), "figure": charts.confidence_histogram(frame)}
-    if name == "sizes":
-        sizes = np.bincount(frame.labels, minlength=frame.q.shape[1])
-        return {"head": panels.head("Cluster sizes"), "figure": charts.cluster_bars({"samples": sizes}, "", "{:,.0f}")}
-    title = "Sharpening" if name == "sharpening" else "The pull on each sample"
-    return {
-        "head": panels.head(title),
-        "figure": charts.against_confidence(frame, "target" if name == "sharpening" else "pull"),
-    }
+        if controls := "".join(
+            f'<p class="caption">For “{plain(arm.title)}”</p>' * (len(arms) > 1)
+            + setting_controls(runs[name], *arm.controls, owner=name)
+            for name, arm in arms.items()
+            if arm.controls
+        ):
+            shown["controls"] = {"html": controls}
+        pictures = lesson_content(experiment)
+        return replace(pictures, panels=shown | pictures.panels)
