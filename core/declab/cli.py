@@ -89,6 +89,10 @@ def _parser() -> _Parser:
     _add_run(export)
     _add_output_file(export, "FILE.csv")
 
+    course = commands.add_parser("course", help="write the lessons as a web site that needs no server")
+    course.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder to write it in")
+    course.add_argument("--overwrite", action="store_true", help="replace its files if they are there")
+
     judge = commands.add_parser("judge", help="say whether a saved run's clusters are real, or anyone's")
     judge.add_argument("data", metavar="RUN|DATA", help="a saved run or, with --clusters, any data")
     judge.add_argument("--clusters", metavar="COLUMN", help="judge the clusters in this column")

@@ -96,6 +96,22 @@ def export(arguments: Namespace) -> int:
     return _write(arguments.out, as_csv(codes_and_map(open_run(arguments.run))))
 
 
+def course(arguments: Namespace) -> int:
+    from declab.serving.course import course_files
+
+    folder: Path = arguments.out
+    if folder.is_dir() and any(folder.iterdir()) and not arguments.overwrite:
+        raise InputError(f"{folder} is not empty.", OVERWRITE)
+    check_writable(folder, ["index.html"])
+    _check_device()
+    files = with_bar(course_files())
+    for name, content in files.items():
+        write_whole(folder / name, content)
+    size = sum(map(len, files.values())) / 1e6
+    print(f"Saved {size:.0f} MB. Open {folder / 'index.html'}, or put the folder on any web host.")
+    return 0
+
+
 def judge(arguments: Namespace) -> int:
     _check_device()
     if arguments.clusters is None:

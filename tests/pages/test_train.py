@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.driving import MAP, go_to, lasso, new_visitor, press, serve, wait_for, wait_for_badge
 
-SMALL = "?data=mnist-test&size=600&method=dec&tol=0&max_steps=100000"
+SMALL = "?data=mnist-test&size=600&method=dec&start=kmeans&tol=0&max_steps=100000"
 
 
 def status(page):

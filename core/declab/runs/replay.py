@@ -47,7 +47,7 @@ def replay_html(record: RunRecord, project: Callable[[Array, Array | None], Arra
         "style": board_style(),
         "plotly": PLOTLY_JS.read_text("utf-8"),
         "script": board_script(),
-        "sheet": _inert(to_json(first_sheet(record.dataset))),
+        "sheet": script_json(first_sheet(record.dataset)),
     }
     room = _MOST_BYTES - sum(len(part.encode()) for part in parts.values())
     kept = _spread(len(shown), max(2, room // max(len(to_json(board)) + _TIMELINE_BYTES for board in shown)))
@@ -60,13 +60,13 @@ def replay_html(record: RunRecord, project: Callable[[Array, Array | None], Arra
         for at, index in enumerate(kept)
     ]
     page = Template((ASSETS / "replay.html").read_text("utf-8"))
-    return page.substitute(parts, frames=_inert(to_json(boards))).encode()
+    return page.substitute(parts, frames=script_json(boards)).encode()
 
 
 def _spread(count: int, most: int) -> list[int]:
     return sorted(set(np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()))
 
 
-def _inert(json_text: str) -> str:
+def script_json(value: object) -> str:
     """JSON that cannot end the script element around it."""
-    return json_text.replace("</", "<\\/").replace("<!", "\\u003c!")
+    return to_json(value).replace("</", "<\\/").replace("<!", "\\u003c!")
