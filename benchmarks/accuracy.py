@@ -8,14 +8,13 @@ import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import scale
 
-from benchmarks.datasets import DRAWS, OTHER_IMAGES, TABLES, dataset
+from benchmarks.datasets import DRAWS, TABLES, dataset
 from benchmarks.results import Case, Result
 from declab import Settings, fit
 from declab.analysis.scores import scores
 from declab.methods import METHODS
 
 SEEDS = {"mnist-test": 5, "usps": 5, "mnist": 3, "fashion-mnist": 3}
-UNEQUAL = ("10 digits, sizes 1 to 4", "3 digits, sizes 10:3:1")
 # (data, method, share of the published schedule, limit on clustering steps, the start if it is not k-means).
 PAPER = (
     ("mnist-test", "dec", 0.1, 8000, None),
@@ -37,18 +36,10 @@ def cases() -> Iterator[Case]:
         yield _case("paper", data, method=method, recipe="paper", schedule=schedule, max_steps=steps, **chosen)
     for data, seeds in SEEDS.items():
         yield from (_case("fast", data, method=method, seed=seed) for seed in range(seeds) for method in METHODS)
-    for data in OTHER_IMAGES:
-        yield from (_case("other", data, method=method) for method in METHODS)
     for data in DRAWS:
         yield from (_case("unequal", data, method=method) for method in METHODS)
-    for data in TABLES:
-        yield from (_case("tables", data, method=method) for method in METHODS)
-    for data in ("usps", "mnist-test", *UNEQUAL):
-        yield _case("target", data, method="depict", target="balanced")
-    for data in UNEQUAL:
-        yield from (
-            _case("target", data, method="depict", target=target, prior="true") for target in ("sharpened", "balanced")
-        )
+    yield from (_case("tables", data, method="dcec") for data in TABLES)
+    yield _case("target", "usps", method="depict", target="balanced")
     for seed in range(3):
         for left_out in ({"augment": False}, {"start": "kmeans"}, {"augment": False, "start": "kmeans"}):
             yield _case("ablation", "usps", method="dcec", seed=seed, **left_out)
@@ -58,17 +49,13 @@ def cases() -> Iterator[Case]:
 
 
 def _case(suite: str, data: str, **values: Any) -> Case:
-    return Case(
-        suite, {"data": data, **values}, partial(_measure, data, values, with_kmeans=suite in ("other", "tables"))
-    )
+    return Case(suite, {"data": data, **values}, partial(_measure, data, values, with_kmeans=suite == "tables"))
 
 
 def _measure(name: str, values: dict[str, Any], with_kmeans: bool) -> Result:
     data = dataset(name)
     assert data.classes is not None
     truth, k = data.classes[0], len(data.classes[1])
-    if values.get("prior"):  # a user who knows the class sizes, though not the classes
-        values = values | {"prior": np.bincount(truth).tolist()}
     metrics = fit(data, Settings(n_clusters=k, **values)).metrics()
     result = {name: metrics.get(name) for name in ("acc", "nmi", "stop_reason", "steps")}
     result |= {
@@ -76,7 +63,6 @@ def _measure(name: str, values: dict[str, Any], with_kmeans: bool) -> Result:
         "autoencoder": metrics["baselines"]["autoencoder + k-means"]["acc"],
     }
     if with_kmeans:
-        flat = data.x.reshape(len(data), -1).astype(np.float64)
-        labels = KMeans(k, n_init=10, random_state=0).fit_predict(flat if data.input_is_pixels else scale(flat))
+        labels = KMeans(k, n_init=10, random_state=0).fit_predict(scale(data.x.astype(np.float64)))
         result["kmeans"] = scores(truth, labels)["acc"]
     return result

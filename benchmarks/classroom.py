@@ -34,7 +34,6 @@ _LESSON = "learn", "lesson=frozen-encoder"
 def cases() -> Iterator[Case]:
     yield Case("classroom", {"runs": "equal"}, _equal_runs)
     yield Case("classroom", {"runs": "different"}, _different_runs)
-    yield Case("resets", {}, _resets)
 
 
 class Visitor:
@@ -88,15 +87,6 @@ class Visitor:
                 meanwhile()
                 due = time.monotonic() + random.uniform(3, 9)
             self.poll()
-
-    def press(self, action: str, expected: str) -> None:
-        self.use(action)
-        self.until(expected)
-
-    @property
-    def step(self) -> int:
-        found = re.search(r"step <b>([\d,]+)", self.status)
-        return int(found[1].replace(",", "")) if found else 0
 
     def _connect(self, path: str) -> ClientConnection:
         socket = connect(self._address + path, additional_headers=self._cookie, max_size=None, proxy=None)
@@ -181,18 +171,3 @@ def _repeated_share() -> float:
         return sum(run.state.past.repeated for run in runs) / sum(run.step for run in runs)
     finally:
         backend.close()
-
-
-def _resets() -> Result:
-    memory = []
-    with serve() as server, ExitStack() as stack:
-        visitor = Visitor(server, stack)
-        visitor.open("", "data=mnist-test&size=500&method=dec&start=kmeans")
-        for _ in range(100):
-            visitor.until("Ready")
-            visitor.press("play", "Pause")
-            while visitor.step < 60:
-                visitor.poll()
-            memory.append(_megabytes(server))
-            visitor.press("reset", "Ready")
-    return {f"mb after {count}": round(memory[count - 1]) for count in (25, 50, 100)}

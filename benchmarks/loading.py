@@ -18,7 +18,6 @@ from declab import load_dataset
 def cases() -> Iterator[Case]:
     yield from (Case("loading", {"kind": "images", "n": n}, partial(_images, n)) for n in (3000, 30_000))
     yield from (Case("loading", {"kind": "csv", "n": n}, partial(_table, n)) for n in (100_000, 1_000_000))
-    yield from (Case("loading", {"kind": f"wide {kind}"}, partial(_wide, kind)) for kind in ("parquet", "csv"))
 
 
 def _images(n: int) -> Result:
@@ -46,14 +45,3 @@ def _table(n: int) -> Result:
             file.write(f"id,{header}")
             file.writelines(f"s{index},{lines[index % len(lines)]}" for index in range(n))
         return {"seconds": timed(lambda: load_dataset(path))}
-
-
-def _wide(suffix: str) -> Result:
-    """300 rows of 20,000 columns, beside pandas' own time."""
-    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 20_000)).astype(np.float32)).add_prefix("g")
-    with tempfile.TemporaryDirectory() as folder:
-        getattr(frame, f"to_{suffix}")(path := Path(folder, f"wide.{suffix}"), index=False)
-        return {
-            "seconds": timed(lambda: load_dataset(path)),
-            "pandas": timed(lambda: getattr(pd, f"read_{suffix}")(path)),
-        }

@@ -6,8 +6,8 @@ from statistics import fmean, median
 from string import Template
 from typing import Any
 
-from benchmarks.accuracy import SEEDS, UNEQUAL
-from benchmarks.datasets import DRAWS, OTHER_IMAGES, TABLES
+from benchmarks.accuracy import SEEDS
+from benchmarks.datasets import DRAWS, TABLES
 from benchmarks.interfaces import FEATURES, SIZES
 from benchmarks.real import HELD_OUT, TUNED_ON
 from benchmarks.results import Result
@@ -36,22 +36,9 @@ class Results:
 
 def write_page(rows: list[Result]) -> None:
     results = Results(rows)
-    parts = (
-        _fast,
-        _real,
-        _backbone,
-        _other,
-        _unequal,
-        _target,
-        _ablation,
-        _paper,
-        _time,
-        _scaling,
-        _watching,
-        _interfaces,
-        _product,
-    )
-    tables = {part.__name__[1:]: _table(list(part(results))) for part in parts}
+    parts = (_fast, _unequal, _real, _tables, _pins, _verdict, _ablation, _paper)
+    times = (_time, _scaling, _backbone, _interfaces, _page, _classroom)
+    tables = {part.__name__[1:]: _table(list(part(results))) for part in (*parts, *times)}
     template = Template(Path(__file__).with_name("template.md").read_text("utf-8"))
     PAGE.write_text(template.substitute(tables, machine="; ".join(sorted({row["machine"] for row in rows}))), "utf-8")
 
@@ -61,7 +48,7 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def _mid(rows: list[Result], name: str) -> str:
-    return f"{median(row[name] for row in rows):.4f}"
+    return f"{median(row[name] for row in rows):.3f}"
 
 
 def _published(data: str, method: str) -> str:
@@ -69,28 +56,19 @@ def _published(data: str, method: str) -> str:
 
 
 def _fast(results: Results) -> Iterable[list[str]]:
-    yield [
-        "Data",
-        "Method",
-        "Seeds",
-        "ACC",
-        "Lowest to highest",
-        "NMI",
-        "Start",
-        "Runs below their start",
-        "Published ACC / NMI",
-    ]
+    yield ["Data", "Method", "ACC", "Lowest to highest", "NMI", "Published ACC / NMI"]
     for data in SEEDS:
         for method in METHODS:
             rows = results.all("fast", data=data, method=method)
-            accs, below = [row["acc"] for row in rows], sum(row["acc"] < row["start"] for row in rows)
-            ours = [
+            spread = f"{min(row['acc'] for row in rows):.3f} to {max(row['acc'] for row in rows):.3f}"
+            yield [
+                data,
+                method.upper(),
                 f"**{_mid(rows, 'acc')}**",
-                f"{min(accs):.4f} to {max(accs):.4f}",
+                spread,
                 _mid(rows, "nmi"),
-                _mid(rows, "start"),
+                _published(data, method),
             ]
-            yield [data, method.upper(), str(len(rows)), *ours, str(below), _published(data, method)]
 
 
 def _real(results: Results) -> Iterable[list[str]]:
@@ -113,13 +91,36 @@ def _backbone(results: Results) -> Iterable[list[str]]:
     yield ["declab", f"{row['seconds']:.0f}", f"{row['acc']:.3f}"]
 
 
-def _other(results: Results) -> Iterable[list[str]]:
-    yield ["Data", "k-means", *_NAMES]
-    for suite, names in (("other", OTHER_IMAGES), ("tables", TABLES)):
-        for data in names:
-            rows = [results.one(suite, data=data, method=method) for method in METHODS]
-            title = f"{'Table' if suite == 'tables' else 'Images'}: {data}"
-            yield [title, f"{rows[0]['kmeans']:.3f}", *(f"{row['start']:.3f} → {row['acc']:.3f}" for row in rows)]
+def _tables(results: Results) -> Iterable[list[str]]:
+    rows = [results.one("tables", data=data, method="dcec") for data in TABLES]
+    yield ["", *TABLES]
+    yield from (
+        [title, *(f"{row[name]:.3f}" for row in rows)] for title, name in (("k-means", "kmeans"), ("DCEC", "acc"))
+    )
+
+
+def _pins(results: Results) -> Iterable[list[str]]:
+    yield ["Data", "Unaided", "With pins", "LabelSpreading"]
+    for title, names in (("tuned on", TUNED_ON), ("held out", HELD_OUT)):
+        table = [
+            [results.one("pins", data=data)[name] for name in ("unaided", "guided", "spreading")] for data in names
+        ]
+        yield from ([data, *(f"{value:.3f}" for value in row)] for data, row in zip(names, table, strict=True))
+        yield [f"**Mean, {title}**", *(f"**{fmean(column):.3f}**" for column in zip(*table, strict=True))]
+
+
+def _verdict(results: Results) -> Iterable[list[str]]:
+    yield ["Data", "True K", "The scan's picks", "Verdict at the true K", "Its cost"]
+    for data in TUNED_ON | HELD_OUT:
+        row = results.one("verdict", data=data)
+        picks = ", ".join(map(str, row["picks"][:6])) + "…" * (len(row["picks"]) > 6)
+        yield [
+            data,
+            str(row["k"]),
+            picks or "none",
+            row["verdict"],
+            f"{row['judging'] / row['fit']:.0%} of {row['fit']:.1f} s",
+        ]
 
 
 def _unequal(results: Results) -> Iterable[list[str]]:
@@ -134,21 +135,8 @@ def _unequal(results: Results) -> Iterable[list[str]]:
         ]
 
 
-def _target(results: Results) -> Iterable[list[str]]:
-    yield ["Data", "Sharpened", "Balanced", "Sharpened, true prior", "Balanced, true prior"]
-    for data in ("mnist-test", "usps", *UNEQUAL):
-        key = {"data": data, "method": "depict"}
-        rows = [
-            results.one("other" if data in UNEQUAL else "fast", **key),
-            results.one("target", **key, target="balanced"),
-        ]
-        if data in UNEQUAL:
-            rows += [results.one("target", **key, target=target, prior="true") for target in ("sharpened", "balanced")]
-        yield [data, *(f"{row['acc']:.3f}" for row in rows), *[""] * (4 - len(rows))]
-
-
 def _ablation(results: Results) -> Iterable[list[str]]:
-    yield ["Run", "Autoencoder + k-means", "Start", "End", "Lowest to highest end"]
+    yield ["Run", "Autoencoder + k-means", "Start", "End"]
     dcec, dec = {"data": "usps", "method": "dcec"}, {"data": "usps", "method": "dec", "start": "kmeans"}
     variants = {
         "DCEC": results.all("fast", **dcec)[:3],
@@ -159,16 +147,15 @@ def _ablation(results: Results) -> Iterable[list[str]]:
         "DEC, k-means start, frozen encoder": results.all("frozen", **dec, frozen=True),
     }
     variants |= {
+        "DEPICT, seed 0": results.all("fast", data="usps", method="depict")[:1],
+        "The same, with the paper's balanced target": results.all(
+            "target", data="usps", method="depict", target="balanced"
+        ),
         "DCEC on fashion-mnist": results.all("fast", data="fashion-mnist", method="dcec"),
         "The same, no anchor": results.all("anchor", data="fashion-mnist", method="dcec", anchor=False),
     }
     for title, rows in variants.items():
-        accs = [row["acc"] for row in rows]
-        yield [
-            title,
-            *(_mid(rows, name) for name in ("autoencoder", "start", "acc")),
-            f"{min(accs):.4f} to {max(accs):.4f}",
-        ]
+        yield [title, *(_mid(rows, name) for name in ("autoencoder", "start", "acc"))]
 
 
 def _paper(results: Results) -> Iterable[list[str]]:
@@ -216,15 +203,6 @@ def _scaling(results: Results) -> Iterable[list[str]]:
         yield [method.upper(), *times, f"{large['seconds'] / small['seconds']:.2f}×", f"{large['peak_mb']:,} MB"]
 
 
-def _watching(results: Results) -> Iterable[list[str]]:
-    yield ["Method", "Unwatched", "Watched", "Cost", "Maps a second", "Slowest branch"]
-    for method in METHODS:
-        row = results.one("watching", method=method)
-        times = [f"{row[name]:.1f} s" for name in ("unwatched", "watched")]
-        rest = [f"{row['frames_per_second']:.1f}", f"{row['slowest branch']:.1f} s"]
-        yield [method.upper(), *times, f"{row['watched'] / row['unwatched']:.2f}×", *rest]
-
-
 def _interfaces(results: Results) -> Iterable[list[str]]:
     names = ("Python", "Command line", "Page")
     yield ["Feature", *names]
@@ -234,55 +212,47 @@ def _interfaces(results: Results) -> Iterable[list[str]]:
         yield [feature, *times]
 
 
-def _product(results: Results) -> Iterable[list[str]]:
-    names = ("map", "dashboard", "inspect", "lessons", "commands", "classroom", "resets")
-    frames, page, inspect, lessons, commands, room, resets = (results.one(name) for name in names)
-    images, tables = (
-        [results.one("loading", kind=kind, n=n * scale)["seconds"] for scale in (1, 10)]
-        for kind, n in (("images", 3000), ("csv", 100_000))
-    )
-    views = [inspect[name] for name in ("Clusters", "Samples", "Cross-table", "Name and export")]
-    yield ["What", "Measured"]
-    yield from map(
-        list,
-        {
-            "From the command to the page, its clusters, its UMAP": (
-                f"{page['page drawn']:.1f} s, {page['clusters drawn']:.1f} s, {page['umap drawn']:.1f} s"
-            ),
-            "From Play to moving points": f"{page['play to movement']:.1f} s",
-            "Blank maps in 20 screenshots while playing": str(page["blank of 20"]),
-            "Slowest page switch: first visit, later": f"{page['first switch']:.1f} s, {page['later switch']:.1f} s",
-            "A map of 3,000 points, against a fresh UMAP": f"{frames['frame']:.3f} s against {frames['fresh']:.2f} s "
-            f"(1/{frames['fresh'] / frames['frame']:.0f})",
-            "Its trustworthiness, against a fresh UMAP's": f"{frames['trust']:.4f} against {frames['fresh trust']:.4f}",
-            "Median move in 30 steps, in a run's last quarter": f"{frames['late move']:.3f} of the map's RMS radius",
-            "Inspect on 70,000 samples: opening it, slowest view": f"{inspect['opening']:.1f} s, {max(views):.1f} s",
-            "Slowest lesson: first picture, finish": (
-                f"{lessons['slowest first picture']:.1f} s, {lessons['slowest finish']:.1f} s"
-            ),
-            "Loading 3,000 and 30,000 images of about 128×128": f"{images[0]:.1f} s, {images[1]:.1f} s",
-            "Loading a CSV of 100,000 and 1,000,000 rows × 50": f"{tables[0]:.1f} s, {tables[1]:.1f} s",
-            "Loading 300 rows × 20,000 as Parquet and as CSV": ", ".join(
-                f"{row['seconds']:.1f} s (pandas alone: {row['pandas']:.1f} s)"
-                for row in (results.one("loading", kind=f"wide {kind}") for kind in ("parquet", "csv"))
-            ),
-            "`declab --help`": f"{commands['help']:.2f} s",
-            "`declab predict`, 10,000 and 70,000 images": (
-                f"{commands['predict 10,000']:.1f} s, {commands['predict 70,000']:.1f} s"
-            ),
-            "`declab replay` of a run on mnist-test": f"{commands['replay']:.0f} s, {commands['replay_mb']:.1f} MB",
-            "A sweep of five α on digits, against five fits": (
-                f"{commands['sweep']:.0f} s against {commands['five fits']:.0f} s"
-            ),
-            f"30 visitors, 10 playing: 95th percentile of {room['controls']} controls": f"{room['p95']:.2f} s",
-            "The same: slowest first page, all arriving at once": f"{room['slowest opening']:.1f} s",
-            "The same: peak memory of server and workers, exceptions": f"{room['peak_mb']:,} MB, {room['exceptions']}",
-            "The same: fewest and most steps that a player got": f"{room['fewest steps']:,}, {room['most steps']:,}",
-            "The same: idle after the last tab closed, processes left after Ctrl-C": (
-                f"{room['idle after']:.0f} s, {room['processes left']}"
-            ),
-            "Memory after 25, 50 and 100 runs and resets": ", ".join(
-                f"{resets[f'mb after {count}']:,} MB" for count in (25, 50, 100)
-            ),
-        }.items(),
-    )
+def _page(results: Results) -> Iterable[list[str]]:
+    first, inspect, large = (results.one(name) for name in ("dashboard", "inspect", "large map"))
+    costs = [
+        row["watched"] / row["unwatched"] for row in (results.one("watching", method=method) for method in METHODS)
+    ]
+
+    def seconds(row: Result, *names: str) -> str:
+        return ", ".join(f"{row[name]:.{2 if row[name] < 1 else 1}f} s" for name in names)
+
+    lines = {
+        "From the command to the page, its first map (PCA), and UMAP": seconds(
+            first, "page drawn", "map drawn", "umap drawn"
+        ),
+        "From Play to the end of the opening run; the same fit in Python": seconds(first, "story", "python"),
+        "Draws of the map a second meanwhile": f"{first['draws a second']:.0f}",
+        "What watching costs a run, without the browser": f"{min(costs):.2f} to {max(costs):.2f} times its time",
+        "From a move of α to the new Q and P, while paused": seconds(first, "alpha"),
+        "Slowest turn to another page: the first time, and later": seconds(first, "first switch", "later switch"),
+        "Inspect on 70,000 images, straight after Pause: open, and all drawn": seconds(
+            inspect, "paused", "paused, all drawn"
+        ),
+        "The same, as the run finishes": seconds(inspect, "finished", "finished, all drawn"),
+        "There, a pin: shown, and spread to similar samples": seconds(inspect, "pin shown", "pin spread"),
+        **{
+            f"100,000 points, {name}: draws a second, and the longest gap": f"{large[f'{name} draws a second']:.0f}, "
+            + seconds(large, f"{name} longest gap")
+            for name in ("pan", "lasso")
+        },
+        "Loading 3,000 and 30,000 images of about 128×128": ", ".join(
+            seconds(results.one("loading", kind="images", n=n), "seconds") for n in (3000, 30_000)
+        ),
+        "Loading a CSV of 100,000 and 1,000,000 rows × 50": ", ".join(
+            seconds(results.one("loading", kind="csv", n=n), "seconds") for n in (100_000, 1_000_000)
+        ),
+    }
+    yield from map(list, [("What", "Measured"), *lines.items()])
+
+
+def _classroom(results: Results) -> Iterable[list[str]]:
+    yield ["They play", "One alone", "First to finish", "Last", "Controls, 95th percentile", "Memory"]
+    for runs, title in (("equal", "one lesson"), ("different", "one run, each with another α")):
+        row = results.one("classroom", runs=runs)
+        times = (f"{row[name]:.0f} s" for name in ("alone", "first", "last"))
+        yield [title, *times, f"{row['p95']:.2f} s", f"{row['peak_mb'] / 1000:.1f} GB"]

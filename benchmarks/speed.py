@@ -25,7 +25,6 @@ def cases() -> Iterator[Case]:
     for method, size in product(METHODS, (7000, 70_000)):
         measure = partial(_fit, "mnist", "--method", method, "--size", str(size))
         yield Case("scaling", {"method": method, "size": size}, measure)
-    yield Case("commands", {}, _commands)
 
 
 def timed(*actions: Callable[[], object]) -> float:
@@ -69,23 +68,3 @@ def _beside_clustpy(name: str) -> Result:
     result: Result = {"clustpy": timed(lambda: model.fit(x))}
     result["clustpy acc"] = scores(classes and classes[0], model.labels_)["acc"]
     return result | {method: _fit(name, "--method", method)["seconds"] for method in METHODS}
-
-
-def _commands() -> Result:
-    alphas, options = ("0.5", "1", "2", "4", "8"), ("digits", "--method", "dec")
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        return {
-            "help": command("--help")["seconds"],
-            "five fits": sum(
-                command("fit", *options, "--alpha", alpha, "--out", folder / alpha)["seconds"] for alpha in alphas
-            ),
-            "sweep": command("sweep", *options, "--vary", f"alpha={','.join(alphas)}", "--out", folder / "sweep")[
-                "seconds"
-            ],
-            "bundled fit": command("fit", "mnist-test", "--pretraining", "bundled", "--out", folder / "run")["seconds"],
-            "predict 10,000": command("predict", folder / "run", "mnist-test", "--out", folder / "a.csv")["seconds"],
-            "predict 70,000": command("predict", folder / "run", "mnist", "--out", folder / "b.csv")["seconds"],
-            "replay": command("replay", folder / "run", "--out", folder / "r.html")["seconds"],
-            "replay_mb": (folder / "r.html").stat().st_size / 1e6,
-        }
