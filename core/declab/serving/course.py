@@ -149,7 +149,7 @@ def _lesson_text(lesson: Lesson, outcome: str) -> str:
 
     markdown = MarkdownIt("js-default").use(dollarmath_plugin, renderer=maths)  # which keeps raw HTML as text
     options = "".join(
-        f'<label><input type="radio" name="guess" value="{number}"> <span>{markdown.renderInline(option)}</span></label>'
+        f'<label><input type="radio" name="guess" value="{number}"> {markdown.renderInline(option)}</label>'
         for number, option in enumerate(lesson.options, start=1)
     )
     return (
