@@ -133,7 +133,7 @@ def _smoothness(page: Page, name: str, gesture: Callable[[], None]) -> Result:
 
 
 def _says(text: str) -> str:
-    return f"document.querySelector('.stApp')?.innerText.includes({text!r})"
+    return f"document.querySelector('.stApp')?.textContent.includes({text!r})"
 
 
 def _until(page: Page, text: str) -> None:
@@ -143,5 +143,5 @@ def _until(page: Page, text: str) -> None:
 def _switch(page: Page, name: str) -> None:
     go_to(page, name)
     _until(page, _PAGES[name])
-    if name in ("Train", "Inspect", "Learn"):
+    if name in ("Train", "Inspect"):
         page.wait_for_function("[...document.querySelectorAll('.canvas')].some(div => div.map?.draws)", polling=30)

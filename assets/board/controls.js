@@ -15,7 +15,7 @@ class Controls {
   listen(root) {
     const control = (target) => target.closest(".control, button, [data-sample]");
     root.addEventListener("pointerdown", ({ target }) => {
-      this.held = control(target);
+      (this.held = control(target)), (this.tabbed = false);
       const letGo = new AbortController();
       const release = () => (letGo.abort(), setTimeout(() => ((this.held = null), this.released()))); // after the click
       for (const type of ["pointerup", "pointercancel", "pointerover"]) { // an open menu swallows the release
@@ -55,7 +55,8 @@ class Controls {
     if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.matches("input, select, textarea")) return;
     const buttons = [...root.querySelectorAll("button[data-key]")], typed = (this.typed ?? "") + event.key.toLowerCase();
     const choose = (key) => ((this.typed = ""), buttons.find(({ dataset }) => dataset.key === key)?.click());
-    if (!buttons.length) return;
+    if (!buttons.length || (event.key === "Enter" && this.tabbed && event.target.matches("button, a, summary"))) return;
+    this.tabbed ||= event.key === "Tab"; // Enter then belongs to whatever has the focus
     clearTimeout(this.timer);
     if (event.key === "Enter") return event.preventDefault(), choose(this.typed || "enter");
     if (!/^\d+$/.test(typed) || !buttons.some(({ dataset: { key } }) => key !== typed && key.startsWith(typed))) return choose(typed);

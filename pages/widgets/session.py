@@ -76,7 +76,7 @@ def workspace() -> Workspace:
 
 def _was_opened(query: dict[str, str], space: Workspace) -> bool:
     """A reloaded address can lag behind the run, and must not be taken for a wish to go back to its settings."""
-    if not names_a_run(query) or query == link_of(space.run.dataset, space.run.settings):
+    if not names_a_run(query) or query == link_of(space.run.dataset, space.run.settings_anew):
         return False
     opened = component(key="opened", data={"kind": "arrival"}, on_opened_change=lambda: None).get("opened")
     if opened is None:

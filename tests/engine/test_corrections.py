@@ -71,6 +71,14 @@ def test_corrections_hold_and_resume_exactly(digits, method, tmp_path):
     assert drawn == set(range(300)) - {5, 6}
 
 
+def test_a_run_on_few_rows_resumes_exactly_after_a_split(blobs):
+    data, changes = blobs.cut(size=120), [Change(170, "split", (0,))]
+    resumed = Trainer(data.x, BRIEF)
+    resumed.restore(fit(data, BRIEF, changes, until=180).outcome.checkpoint)
+    list(resumed.run(changes))
+    assert np.array_equal(resumed.p.numpy(), fit(data, BRIEF, changes).outcome.checkpoint.arrays["p"])
+
+
 def test_a_split_parts_two_groups_and_the_verdict_says_guided(blobs):
     settings = replace(BRIEF, n_clusters=2)
     run = fit(blobs, settings)

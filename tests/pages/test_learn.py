@@ -39,7 +39,7 @@ def test_the_course_plays_from_disk(visit, tmp_path):
     expect(page.get_by_label("Nothing")).to_be_disabled()
     bars = "JSON.stringify(document.querySelector('.below1 .plot').data?.[0].y)"
     before = page.wait_for_function(bars).json_value()
-    page.get_by_label("Show").select_option(index=1)
+    page.get_by_role("combobox").select_option(index=1)
     page.wait_for_function(f"before => {bars} != before", arg=before)
     go_to(page, "Next")
     press(page, "Pull")

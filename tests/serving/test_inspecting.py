@@ -119,6 +119,16 @@ def test_review_asks_until_all_are_answered(space, run, screen):
     )
     assert "All 15 are done" in screen.look().text("side")
     assert len(rested(run).guidance.pinned) == 14
+    (reloaded := Screen(InspectBoard(space))).use("tab", "Review")
+    until(reloaded, "side", "Question <b>1</b> of 15")
+
+
+def test_after_a_merge_the_filter_goes_and_a_new_run_has_the_clusters_in_use(space, run, screen):
+    for name, value in (("clusters", "0"), ("merge 0", "1")):
+        assert screen.use(name, value) == {}
+    assert (rested(run).state.focus.filters.get("clusters"), run.settings_anew.n_clusters) == (None, 2)
+    screen.look().use("n_clusters", "3")
+    assert (space.run is not run, space.run.settings.n_clusters) == (True, 3)
 
 
 def test_pins_never_come_from_the_label_column(space, blobs):
@@ -132,8 +142,9 @@ def test_pins_never_come_from_the_label_column(space, blobs):
 
 def test_a_persons_work_is_never_dropped_and_outlasts_the_server(space, run, screen, blobs, tmp_path):
     (autosave := Autosave(tmp_path)).watch(space)
-    screen.use("name 0", "wrens")
-    autosave.save()
+    for name in ("w", "", "wrens"):
+        screen.use("name 0", name)
+        autosave.save()
     run.change("pin", (1, 0, 3))
     run.play(until=run.step + 30)
     for _ in range(12):

@@ -6,7 +6,7 @@ from scipy.optimize import linear_sum_assignment
 from declab.engine.spreading import likeness_of, spread_pins
 from declab.engine.start import halves
 from declab.errors import InputError
-from declab.spec.guidance import Guidance
+from declab.spec.guidance import FEWEST_TO_SPLIT, Guidance
 from declab.spec.settings import Change, Settings
 from declab.spec.snapshots import Array
 
@@ -22,7 +22,7 @@ def regrouped(labels: Array, change: Change, space: Array, guidance: Guidance, s
     if change.name == "merge":
         return np.where(labels == change.value[1], change.value[0], labels)
     members = np.setdiff1d(np.flatnonzero(labels == change.value[0]), guidance.aside)
-    if len(members) < 4:
+    if len(members) < FEWEST_TO_SPLIT:
         raise InputError(f"C{change.value[0]} has only {len(members)} samples, too few to split.")
     leaving = halves(space[members], settings.seed).astype(bool)
     pinned = np.isin(members, guidance.pinned)

@@ -42,16 +42,17 @@ def trace_step(original: Trainer, sample: int | None) -> StepTrace:
         batch, again = trainer.batch(samples), trainer.batch(samples)  # with the same random draws
         levels = model.autoencoder.encode(batch.augmented, batch.dropout)
         centroids = model.centroids(z, q).clone()
-        distances = squared_distances(z[i : i + 1], centroids)[0]
+        unused = q.amax(dim=0) == 0  # merged away
+        distances = squared_distances(z[i : i + 1], centroids)[0].masked_fill(unused, torch.inf)
         before = {
             "corrupted": model.unscaled(again.dropout(again.augmented))[0],
             "reconstruction": model.unscaled(model.autoencoder.decode(levels[-1][:1])[0])[0],
             "z": model.codes(trainer.inputs[i : i + 1])[0],
             "z_corrupted": levels[-1][0],
             "centroids": centroids,
-            "distances": distances,
+            "distances": distances.masked_fill(unused, 0),
             "kernel": log_kernel(distances, settings.alpha).exp(),
-            "logits": model.head @ z[i],
+            "logits": (model.head @ z[i]).masked_fill(unused, -torch.inf),
             "q": q[i],
             "q_corrupted": model.q(levels[-1][:1], settings)[0],
             "frequencies": cluster_frequencies(q),

@@ -267,7 +267,7 @@ class Trainer:
             if self._cache.neighbours is None:
                 from declab.engine.neighbours import degree_for, nearest_neighbours
 
-                degree, seed = degree_for(len(q), self.settings.n_clusters), self.settings.seed
+                degree, seed = degree_for(len(q), self.first_settings.n_clusters), self.settings.seed
                 self._cache.neighbours = self._tensor(nearest_neighbours(self.inputs.cpu().numpy(), degree, seed))
             q = neighbours_mean(q, self._cache.neighbours)
         if not self.guidance.corrections:

@@ -6,7 +6,8 @@ import threading
 import time
 import traceback
 import weakref
-from dataclasses import asdict, replace
+from collections.abc import Hashable
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,19 +24,25 @@ _LOOK_EVERY = 0.25  # seconds
 _MOST_REOPENED = 20
 
 
+@dataclass
+class _Kept:
+    """What a run's folder holds now."""
+
+    folder: Path
+    whole: Hashable = None
+    journal: object = None
+
+
 class Autosave:
     def __init__(self, folder: Path) -> None:
         self.folder, self.error = folder, ""
         self._spaces: weakref.WeakSet[Workspace] = weakref.WeakSet()
-        self._folders: dict[LiveRun, Path] = {}
-        self._written: dict[Path, object] = {}  # what each file or folder holds now
-        self._lock, self._has_begun = threading.Lock(), False
+        self._kept: dict[LiveRun, _Kept] = {}
+        self._watching, self._saving, self._has_begun = threading.Lock(), threading.Lock(), False
 
     def watch(self, space: Workspace) -> None:
         """The first workspace gets the runs that an earlier server kept."""
-        with self._lock:
-            if space in self._spaces:
-                return
+        with self._watching:
             self._spaces.add(space)
             if not self._has_begun:
                 self._has_begun = True
@@ -43,36 +50,34 @@ class Autosave:
                 in_background(self._keep_saving)
 
     def save(self) -> None:
-        with self._lock:
+        with self._watching:
             runs = [run for space in self._spaces for run in space.runs if run.holds_work]
-            for run in (run for run in runs if run.history.frames and not run.state.asked):
-                self._save(run, self._folders.setdefault(run, self.folder / run.id))
-            for run in set(self._folders) - set(runs):  # discarded, undone, or its last name was deleted
-                shutil.rmtree(self._folders.pop(run), ignore_errors=True)
+        with self._saving:
+            errors = []
+            for run in (run for run in runs if run.history.frames):
+                try:
+                    self._save(run, self._kept.setdefault(run, _Kept(self.folder / run.id)))
+                except (InputError, OSError) as error:
+                    errors.append(f"Names and corrections are not being kept on disk: {error}")
+            self.error = "".join(errors[:1])
+            for run in set(self._kept) - set(runs):  # discarded, undone, or its last name was deleted
+                shutil.rmtree(self._kept.pop(run).folder, ignore_errors=True)
 
     def _keep_saving(self) -> None:
         while self._spaces:
-            try:
-                self.save()
-                self.error = ""
-            except (InputError, OSError) as error:
-                self.error = f"Names and corrections are not being kept on disk: {error}"
-                time.sleep(5)
-            time.sleep(_LOOK_EVERY)
+            self.save()
+            time.sleep(5 if self.error else _LOOK_EVERY)
 
-    def _save(self, run: LiveRun, folder: Path) -> None:
-        state = run.state
-        frame, notes = state.past.history.frames[-1], state.notes
-        whole = frame.step, frame.n_changes, len(notes.verdicts), notes.scan
-        if folder not in self._written or (state.settled and self._written[folder] != whole):
-            save_run(run.record(frame), folder, overwrite=True)
-            self._written[folder] = whole
-        state = run.state
-        latest = state.notes.names, state.past.changes
-        if self._written.get(folder / _JOURNAL) != latest:
+    def _save(self, run: LiveRun, kept: _Kept) -> None:
+        state, whole = run.state, _extent(run)
+        if not state.asked and (kept.whole is None or (state.settled and kept.whole != whole)):
+            save_run(run.record(state.past.history.frames[-1]), kept.folder, overwrite=True)
+            kept.whole = whole
+        latest = run.state.notes.names, run.changes
+        if kept.whole and kept.journal != latest:
             journal = {"names": latest[0], "changes": [asdict(change) for change in latest[1]]}
-            write_whole(folder / _JOURNAL, json.dumps(journal).encode())
-            self._written[folder / _JOURNAL] = latest
+            write_whole(kept.folder / _JOURNAL, json.dumps(journal).encode())
+            kept.journal = latest
 
     def _reopen(self, space: Workspace) -> None:
         manifests = sorted(self.folder.glob(f"[!.]*/{MANIFEST}"), key=lambda path: path.stat().st_mtime)
@@ -88,6 +93,10 @@ class Autosave:
             except (ValueError, LookupError):  # it stays on disk, for a release that can open it
                 traceback.print_exc(limit=0)
                 continue
-            frame = record.outcome.history.frames[-1]
-            self._folders[space.adopt(run)] = folder
-            self._written[folder] = frame.step, frame.n_changes, len(record.verdicts), record.scan
+            self._kept[run] = _Kept(folder, _extent(run))
+            space.adopt(run)
+
+
+def _extent(run: LiveRun) -> Hashable:
+    frame, notes = run.history.frames[-1], run.state.notes
+    return frame.step, frame.n_changes, len(notes.verdicts), notes.scan

@@ -28,7 +28,12 @@ def undone(parent: LiveRun) -> LiveRun:
     log = tuple(row for row in past.history.log if row["step"] < past.step or "changed" in row)
     run.inherit(parent, replace(past, history=replace(past.history, frames=frames, log=log)))
     names = {cluster: name for cluster, name in state.notes.names.items() if cluster < run.settings.n_clusters}
-    run.annotate(lambda notes: replace(notes, names=names))
+    verdicts = {
+        step: found
+        for step, found in state.notes.verdicts.items()
+        if step <= past.step and found.corrections < len(corrections)
+    }
+    run.annotate(lambda _: replace(state.notes, names=names, verdicts=verdicts))
     run.focus_on(filters=state.focus.filters)
     return run
 

@@ -36,7 +36,7 @@ def compared(space: Workspace) -> list[LiveRun]:
 
 def race(space: Workspace, like: LiveRun) -> list[LiveRun]:
     """Each method at its own defaults, on a run's data, K and seed."""
-    dataset, now = like.dataset, like.settings
+    dataset, now = like.dataset, like.settings_anew
     shared = {
         "n_clusters": now.n_clusters,
         "seed": now.seed,
@@ -121,7 +121,12 @@ class PageSweep:
         """`text` has a setting and its values on each line. The rest are the run's. `earlier` lends its results."""
         self.text, self.seeds, self.title = text, seeds, run_titles([like])[like]
         self._varied = sweeps.parse_variation([line for line in text.splitlines() if line.strip()])
-        self._backend, self._tasks, self._dataset, self._base = space.backend, space.tasks, like.dataset, like.settings
+        self._backend, self._tasks, self._dataset, self._base = (
+            space.backend,
+            space.tasks,
+            like.dataset,
+            like.settings_anew,
+        )
         self.runs, self.names = sweeps.plan(self._base, self._varied, seeds), sweeps.column_names(self._varied)
         self._rows: dict[Settings, dict[str, Any]] = (
             earlier._rows if earlier and earlier._dataset is self._dataset else {}

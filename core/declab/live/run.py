@@ -132,6 +132,12 @@ class LiveRun:
         return self.first_settings.after(self.changes_in_force)
 
     @property
+    def settings_anew(self) -> Settings:
+        """For a run that starts again: as many clusters as are in use, and the step limit that it first had."""
+        k = len(self.guidance.in_use(self.settings.n_clusters))
+        return self.settings.with_values({"n_clusters": k, "max_steps": self.first_settings.max_steps})
+
+    @property
     def latest_settings(self) -> Settings:
         return self.first_settings.after(_with_asked(self._state))
 

@@ -58,8 +58,9 @@ def file_stem(title: str) -> str:
 
 
 def _chosen(run: LiveRun) -> Settings:
-    """Training on raises the step limit, which is no reason to call the run something else."""
-    return run.latest_settings.with_values({"max_steps": run.first_settings.max_steps})
+    """Training on raises the step limit, and a split K. Neither is a reason to call the run something else."""
+    first = run.first_settings
+    return run.latest_settings.with_values({"max_steps": first.max_steps, "n_clusters": first.n_clusters})
 
 
 def _shown(run: LiveRun, settings: Settings) -> dict[str, Any]:

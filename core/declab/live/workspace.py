@@ -68,7 +68,7 @@ class Workspace:
 
     def use(self, run: LiveRun, dataset: Dataset, **values: Any) -> LiveRun:
         """A run on other data, with this one's method and seed. Data that is in use already keeps its K."""
-        known = next((other.settings for other in reversed(self.runs) if other.dataset is dataset), None)
+        known = next((other.settings_anew for other in reversed(self.runs) if other.dataset is dataset), None)
         kept: dict[str, Any] = (
             {"n_clusters": known.n_clusters, "any_orientation": known.any_orientation} if known else {}
         )
@@ -115,6 +115,8 @@ class Workspace:
         """Takes back a run's last correction, and the training since."""
         with self._lock:
             run.wait(30, changes_only=True)
+            if run.state.asked:
+                raise InputError("Nothing was undone: the last correction has not been carried out yet.")
             earlier = self.adopt(undone(run))
             self.forget(run)
             return earlier
@@ -131,7 +133,7 @@ class Workspace:
     def change(self, run: LiveRun, values: Mapping[str, Any]) -> LiveRun:
         """Live settings apply to the run as it goes; any other starts a new one."""
         with self._lock:
-            now = run.settings
+            now = replace(run.settings_anew, max_steps=run.settings.max_steps)
             values = {name: value for name, value in values.items() if value != getattr(now, name)}
             if all(SPECS[name].live for name in values):
                 for name, value in values.items():
@@ -144,15 +146,14 @@ class Workspace:
                 values = (
                     dict.fromkeys(("noise", "gamma", "learning_rate", "refresh_interval", "target", "start")) | values
                 )
-            settings = now.with_values({"max_steps": run.first_settings.max_steps, **values})
+            settings = run.settings_anew.with_values(values)
             if settings.pretraining == "bundled" and not has_bundled_weights(run.dataset, settings):
                 settings = settings.with_values({"pretraining": "scratch"})
             run.dataset.check_clusters(settings.n_clusters)
             return self.adopt(restarted(run, settings))
 
     def reset(self, run: LiveRun) -> LiveRun:
-        settings = replace(run.settings, max_steps=run.first_settings.max_steps)
-        fresh = self.start(run.dataset, settings)
+        fresh = self.start(run.dataset, run.settings_anew)
         fresh.set_pace(run.state.steps_per_frame)
         return fresh
 

@@ -19,6 +19,7 @@ from declab.data.readers import read_file
 from declab.errors import InputError, naming
 from declab.methods import recipe_for
 from declab.runs.record import RunRecord, run_of
+from declab.spec.guidance import LONGEST_NAME
 from declab.spec.settings import Change, Settings
 
 
@@ -53,7 +54,9 @@ def pins_for(dataset: Dataset, settings: Settings, groups: Any) -> Pins:
     changes = [
         Change(step, "pin", (cluster, *np.flatnonzero(keys == key).tolist())) for key, cluster in clusters.items()
     ]
-    return Pins(changes, {} if are_numbers else {cluster: spelt[key][:60] for key, cluster in clusters.items()})
+    return Pins(
+        changes, {} if are_numbers else {cluster: spelt[key][:LONGEST_NAME] for key, cluster in clusters.items()}
+    )
 
 
 def read_pins(path: Path, dataset: Dataset) -> list[str]:

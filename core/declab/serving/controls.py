@@ -112,7 +112,7 @@ def _data_key(dataset: Dataset) -> str:
 
 
 def _setting(run: LiveRun, name: str, gesture: str) -> str:
-    spec, value, why_off = SPECS[name], getattr(run.recipe.resolve(run.settings), name), _why_off(run, name)
+    spec, value, why_off = SPECS[name], getattr(run.recipe.resolve(run.settings_anew), name), _why_off(run, name)
     control = Control(gesture, spec.label, spec.help, why_off or _RESTARTS * (not spec.live), enabled=not why_off)
     if name in _STOPS:
         first = getattr(run.recipe.resolve(run.first_settings), name)  # stays on offer, so that one can go back to it

@@ -123,7 +123,7 @@ class TrainBoard(RunBoard):
     layout = "train"
 
     def link(self, run: LiveRun) -> Mapping[str, str] | None:
-        return link_of(run.dataset, run.settings)
+        return link_of(run.dataset, run.settings_anew)
 
     def state(self) -> str:
         settings = awaiting_estimate(self.workspace.run)

@@ -11,6 +11,8 @@ from declab.spec.settings import MAX_CLUSTERS, Change
 from declab.spec.snapshots import Array
 
 ASIDE = -1  # the cluster of a sample that was set aside
+FEWEST_TO_SPLIT = 4
+LONGEST_NAME = 60  # of a cluster
 
 
 @dataclass(frozen=True, eq=False)

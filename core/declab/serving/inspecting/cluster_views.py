@@ -14,9 +14,8 @@ from declab.figures.style import cluster_title, colour, plain
 from declab.figures.thumbnails import picture
 from declab.serving.inputs import Control, button
 from declab.serving.inspecting.subject import Subject, categories
+from declab.spec.guidance import LONGEST_NAME
 from declab.spec.snapshots import Array
-
-LONGEST_NAME = 60
 
 
 def clusters_view(subject: Subject) -> str:

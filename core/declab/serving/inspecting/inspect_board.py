@@ -28,7 +28,7 @@ from declab.serving.inspecting.subject import Subject
 from declab.serving.inspecting.whole_map import find_feature, whole_map
 from declab.serving.run_boards import RunBoard
 from declab.serving.status import map_notice, select, view_of, waiting
-from declab.spec.guidance import ASIDE
+from declab.spec.guidance import ASIDE, FEWEST_TO_SPLIT, LONGEST_NAME
 from declab.workers import jobs
 
 T = TypeVar("T")
@@ -43,11 +43,11 @@ class InspectBoard(RunBoard):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._choices: dict[str, Any] = {"tab": _TABS[0], "order": "surest", "more": 1, "low": 2, "high": 15}
-        self._reviews: dict[str, Review] = {}  # by the runs' family, which an undo keeps
+        self._reviews: dict[str, Review] = {}  # by the runs' tape, which an undo keeps
         self._kept: dict[str, tuple[Hashable, Any]] = {}
 
     def link(self, run: LiveRun) -> Mapping[str, str] | None:
-        return link_of(run.dataset, run.settings)
+        return link_of(run.dataset, run.settings_anew)
 
     def version(self) -> Hashable:
         run = self.workspace.run
@@ -87,16 +87,16 @@ class InspectBoard(RunBoard):
             case ["more"]:
                 self._choices["more"] += 1
             case ["name", cluster]:
-                text = str(value).strip()[: cluster_views.LONGEST_NAME]
+                text = str(value).strip()[:LONGEST_NAME]
                 run.annotate(lambda notes: notes.with_name(int(cluster), text))
             case ["pin" | "aside" | "unpin" | "split" | "answer"] | ["merge", _]:
                 return self._correct(run, subject, name, value)
             case ["undo"]:
                 return self.workspace.undo(self.workspace.steerable(run))
             case ["skip", "question"]:
-                self._reviews[run.family].skipped.add(int(value))
+                self._reviews[run.tape.id].skipped.add(int(value))
             case ["ask"]:
-                self._reviews.pop(run.family, None)
+                self._reviews.pop(run.tape.id, None)
                 run.tasks.forget("review")
             case ["judge"]:
                 self._judge(run, subject)
@@ -164,15 +164,16 @@ class InspectBoard(RunBoard):
         return {"html": _export_view(subject)}
 
     def _review(self, run: LiveRun, subject: Subject) -> str:
-        if run.family not in self._reviews:
+        if run.tape.id not in self._reviews:
             count = min(200, QUESTIONS_PER_CLUSTER * len(subject.clusters))
 
             def find() -> None:
-                self._reviews[run.family] = Review(run.ask(jobs.suggestions, run.history.frames[-1], count))
+                self._reviews[run.tape.id] = Review(run.ask(jobs.suggestions, run.history.frames[-1], count))
 
-            self._ask_once(run, "review", None, find)
-            return progress_of(run.tasks.get("review"), "review")
-        return self._reviews[run.family].view(subject)
+            self._ask_once(run, "review", self.token, find)
+            task = run.tasks.get("review", self.token)
+            return progress_of(task, "review") + button("Try again", "ask") * bool(task and task.error)
+        return self._reviews[run.tape.id].view(subject)
 
     def _filter(self, run: LiveRun, name: str, value: Any) -> None:
         filters = dict(run.state.focus.filters)
@@ -198,10 +199,10 @@ class InspectBoard(RunBoard):
 
     def _correct(self, run: LiveRun, subject: Subject, name: str, value: str) -> LiveRun:
         numbers = [int(word) for word in [*str(value).split(), *name.split()[1:]]]
-        name = name.split()[0]
+        name, uses_selection = name.split()[0], name in ("pin", "aside", "unpin")
         if name == "answer":
             name, numbers = ("aside", numbers[:1]) if numbers[1] == ASIDE else ("pin", numbers[::-1])
-        elif name in ("pin", "aside", "unpin"):
+        elif uses_selection:
             filters = subject.filters
             if (
                 name == "pin"
@@ -213,12 +214,17 @@ class InspectBoard(RunBoard):
                     "Nothing was pinned: pins are your own judgement, and never come from the label column."
                 )
             numbers += list(targets(subject))
-            self._filter(run, "clear" if subject.opened is None else "select", None)
+        elif name == "split" and (size := int((subject.labels == numbers[0]).sum())) < FEWEST_TO_SPLIT:
+            raise InputError(f"C{numbers[0]} has only {size} samples, too few to split.")
         (run := self.workspace.steerable(run)).correct(name, numbers)
+        if uses_selection or name == "merge":
+            self._filter(run, "clear" if subject.opened is None or name == "merge" else "select", None)
         return run
 
     def _judge(self, run: LiveRun, subject: Subject) -> None:
         run.pause()
+        run.wait(5)  # for the frame on which it comes to rest
+        subject = self._subject(run) or subject
         frame, changes = subject.view.frame, tuple(subject.view.changes)
 
         def work() -> Work[Evidence]:

@@ -28,6 +28,8 @@ class Review:
             return f"<p>All {len(self.questions)} are done.</p><nav>{more}{undo}</nav>"
         sample = int(self.questions[answered.argmin()])
         now = int(subject.labels[sample])
+        if set(self._examples) != set(subject.clusters):  # after a merge or a split
+            self._examples.clear()
         return (
             f"<p>Question <b>{answered.sum() + 1}</b> of {len(self.questions)}. "
             "Where does this belong? Type the number.</p>"
