@@ -45,7 +45,7 @@ _WATCH_FRAMES = """() => {
 
 def cases() -> Iterator[Case]:
     yield Case("dashboard", {}, _first_minute)
-    yield Case("inspect", {}, _inspect)
+    yield from (Case("inspect", {"run": moment}, partial(_inspect, moment)) for moment in ("paused", "finished"))
     yield Case("large map", {}, _large_map)
 
 
@@ -79,19 +79,15 @@ def _first_minute() -> Result:
     return result | {"python": timed(partial(fit, dataset("mnist-test"), Settings()))}
 
 
-def _inspect() -> Result:
-    with _visit("?data=mnist&schedule=0.2&tol=0") as (page, _):
+def _inspect(moment: str) -> Result:
+    with _visit("?data=mnist&schedule=0.1&start=kmeans&tol=0") as (page, _):
         wait_for(page, "UMAP of z")
-        result = {}
-        for moment, text, pauses in (("paused", "Watch the islands", True), ("finished", "Train on", False)):
-            press(page, "Play")
-            _until(page, text)
-            if pauses:
-                press(page, "Pause")
-            result[moment] = timed(partial(_switch, page, "Inspect"))
-            result[f"{moment}, all drawn"] = result[moment] + timed(partial(_until, page, "all 70,000 samples"))
-            if pauses:
-                _switch(page, "Train")
+        press(page, "Play")
+        _until(page, "Train on" if moment == "finished" else "Watch the islands")
+        if moment == "paused":
+            press(page, "Pause")
+        result = {"open": timed(partial(_switch, page, "Inspect"))}
+        result["all drawn"] = result["open"] + timed(partial(_until, page, "all 70,000 samples"))
         result["slowest view"] = max(
             timed(partial(press, page, name), partial(_until, page, text)) for name, text in _VIEWS.items()
         )

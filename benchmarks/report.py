@@ -39,6 +39,7 @@ def write_page(rows: list[Result]) -> None:
     parts = (_fast, _unequal, _real, _tables, _pins, _verdict, _ablation, _paper)
     times = (_time, _scaling, _backbone, _interfaces, _page, _classroom)
     tables = {part.__name__[1:]: _table(list(part(results))) for part in (*parts, *times)}
+    tables["repeated"] = f"{results.one('classroom', runs='different')['repeated']:.1%}"
     template = Template(Path(__file__).with_name("template.md").read_text("utf-8"))
     PAGE.write_text(template.substitute(tables, machine="; ".join(sorted({row["machine"] for row in rows}))), "utf-8")
 
@@ -213,7 +214,8 @@ def _interfaces(results: Results) -> Iterable[list[str]]:
 
 
 def _page(results: Results) -> Iterable[list[str]]:
-    first, inspect, large = (results.one(name) for name in ("dashboard", "inspect", "large map"))
+    first, large = results.one("dashboard"), results.one("large map")
+    paused, finished = (results.one("inspect", run=moment) for moment in ("paused", "finished"))
     costs = [
         row["watched"] / row["unwatched"] for row in (results.one("watching", method=method) for method in METHODS)
     ]
@@ -230,11 +232,9 @@ def _page(results: Results) -> Iterable[list[str]]:
         "What watching costs a run, without the browser": f"{min(costs):.2f} to {max(costs):.2f} times its time",
         "From a move of α to the new Q and P, while paused": seconds(first, "alpha"),
         "Slowest turn to another page: the first time, and later": seconds(first, "first switch", "later switch"),
-        "Inspect on 70,000 images, straight after Pause: open, and all drawn": seconds(
-            inspect, "paused", "paused, all drawn"
-        ),
-        "The same, as the run finishes": seconds(inspect, "finished", "finished, all drawn"),
-        "There, a pin: shown, and spread to similar samples": seconds(inspect, "pin shown", "pin spread"),
+        "Inspect on 70,000 images, straight after Pause: open, and all drawn": seconds(paused, "open", "all drawn"),
+        "The same, as the run finishes": seconds(finished, "open", "all drawn"),
+        "There, a pin: shown, and spread to similar samples": seconds(finished, "pin shown", "pin spread"),
         **{
             f"100,000 points, {name}: draws a second, and the longest gap": f"{large[f'{name} draws a second']:.0f}, "
             + seconds(large, f"{name} longest gap")

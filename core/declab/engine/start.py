@@ -60,6 +60,7 @@ def find_start(
     return replace(start, labels=np.argsort(by_size)[start.labels])
 
 
+@memoised
 def _second_look(codes: NDArray[Any], first: Start, k: int, seed: int) -> Start:
     """Uneven clusters with ragged borders often split one class and join two others.
 

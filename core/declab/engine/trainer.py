@@ -110,10 +110,9 @@ class Trainer:
             self.stop_reason = "divergence"
             return
         codes, steps = z.cpu().numpy(), self.recipe.contrast_steps
-        better_codes = (
-            partial(contrasted_codes, self.model, self.inputs, codes, steps, self.settings) if steps else None
-        )
-        start = find_start(codes, self.inputs.cpu().numpy(), self.settings, better_codes)
+        chosen = codes, steps, self.settings.seed, self.settings.any_orientation
+        better_codes = partial(contrasted_codes, *chosen, model=self.model, inputs=self.inputs)
+        start = find_start(codes, self.inputs.cpu().numpy(), self.settings, better_codes if steps else None)
         self.pretrained_z, self.kmeans_labels = z, self._tensor(start.kmeans_labels)
         labels = start.labels
         if self.guidance.corrections:

@@ -7,7 +7,6 @@ import weakref
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import cache
 from typing import Any, Concatenate, ParamSpec, TypeVar, get_args
 
 from declab.analysis.projection import with_layout
@@ -333,7 +332,13 @@ class LiveRun:
     def _work_until_queued(self) -> bool:
         """Returns whether there is more to do. It holds a worker from its first job that no equal run has done."""
         with ExitStack() as stack:
-            lease = cache(lambda: stack.enter_context(self.backend.pool.lease(self._worker, (self.tape, self.changes))))
+            worker: Worker | None = None
+
+            def lease(changes: tuple[Change, ...]) -> Worker:
+                nonlocal worker
+                worker = worker or stack.enter_context(self.backend.pool.lease(self._worker, (self.tape, changes)))
+                return worker
+
             while True:
                 with self._lock:
                     state, goal = self._state.next_job(self.wanted(), self.stage_at(self.step)[0].task == "start")
@@ -353,12 +358,15 @@ class LiveRun:
                 self._advance(state, stretch, lease)
 
     def _advance(
-        self, before: RunState, stretch: tuple[int, tuple[Change, ...], int], lease: Callable[[], Worker]
+        self,
+        before: RunState,
+        stretch: tuple[int, tuple[Change, ...], int],
+        lease: Callable[[tuple[Change, ...]], Worker],
     ) -> None:
         (_, changes, goal), began, own = stretch, time.monotonic(), list[Waypoint]()
 
         def compute() -> Stretch:
-            self._worker, path = lease(), self.backend.new_path()
+            self._worker, path = lease(changes), self.backend.new_path()
             # A run that comes to rest or changes may wait long, and lose its trainer meanwhile.
             due = before.past.seconds_since_waypoint > (_SECONDS_PER_WAYPOINT if goal > before.past.step else 0.2)
             result = self._worker.call(self, jobs.advance, self._position(before.past, changes), goal, path, due)

@@ -1,6 +1,7 @@
 """What all of a server's runs share: the workers, the mapper and a scratch folder."""
 
 import threading
+import time
 import uuid
 import weakref
 from collections.abc import Callable
@@ -49,6 +50,8 @@ class Backend:
                 self.mapper.call(self, projection.warm_up)
                 self.umap_ready = True
                 for worker in self.pool.workers[:2]:
+                    while self.pool.leases and not worker.warm:  # a spare worker can wait until nobody is training
+                        time.sleep(0.5)
                     worker.call(self, jobs.import_everything)
             except WorkerError as error:
                 self.umap_error = str(error)
