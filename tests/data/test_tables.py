@@ -219,3 +219,9 @@ def test_too_many_rows_are_refused_before_they_are_parsed(load, monkeypatch, abo
     monkeypatch.setattr(File, "read", pytest.fail)
     with pytest.raises(InputError, match="4 rows, and the limit is 3"):
         load(above + CLEAN.strip() + ending)
+
+
+def test_an_empty_quoted_cell_opens_no_quotation(tmp_path):
+    rows = [f'"s{row}","{"" if row == 1 else "a"}","{row**2 % 7}","{row**3 % 5}"' for row in range(9)]
+    (tmp_path / "t.csv").write_text("\n".join(['"id","kind","x","y"', *rows]))
+    assert load_dataset(tmp_path / "t.csv").x.shape == (9, 2)

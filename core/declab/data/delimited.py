@@ -58,7 +58,7 @@ def _dialect(text: str, chosen: str | None) -> tuple[str, int]:
     head = re.split(r"\r\n?|\n", text[:1_500_000], maxsplit=HEAD)
     head = head[: max(1, len(head) - 1)] if len(head) > HEAD or len(text) > 1_500_000 else head
     # A quoted cell may hold separators and line breaks. A lone quotation mark, as in a list of tokens, opens none.
-    lines = re.sub(r'"(?=[^\t"])[^"]*"', "_", "\n".join(head)).split("\n")
+    lines = re.sub(r'""|"(?=[^\t"])[^"]*"', "_", "\n".join(head)).split("\n")
     found = []
     for separator in [chosen] if chosen else "\t;| ,":
         rows = [line.split(None if separator == " " else separator) for line in lines]
