@@ -92,7 +92,7 @@ def test_photographs_from_the_command_line_to_a_replay_without_the_backbone(phot
         return subprocess.run([sys.executable, "-m", "declab", *arguments], env=offline, capture_output=True, text=True)
 
     assert declab("replay", run, "--out", tmp_path / "r.html").returncode == 0
-    assert '"image": "data:image' in (tmp_path / "r.html").read_text("utf-8")
+    assert '"image":"data:image' in (tmp_path / "r.html").read_text("utf-8")
     refusal = declab("fit", photos, "--out", tmp_path / "other")
     assert (refusal.returncode, refusal.stderr.strip()[-22:]) == (2, 'pass --features "raw".')
     assert load_dataset(photos, features="raw").input_is_pixels

@@ -56,7 +56,7 @@ def test_slow_motion_from_the_train_page(visit, method, scenes):
         assert page.locator(".katex-error").count() == 0
         if number < scenes:
             press(page, "Next")
-    expect(page.get_by_role("button", name="Next")).to_be_disabled()
+    expect(page.get_by_role("button", name="Next", exact=True)).to_be_disabled()
 
 
 def test_dragging_a_centroid_in_the_playground(visit):

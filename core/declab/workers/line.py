@@ -1,5 +1,6 @@
 """The queue of playing runs. About as many train at once as there are workers, so each keeps a useful speed."""
 
+import math
 import threading
 import time
 from collections.abc import Hashable
@@ -23,7 +24,7 @@ class Line:
     def enter(self, run: Hashable, visitor: Hashable, work: Hashable) -> int:
         """Joins the line, or stays in it. Returns the run's place; 0 means that it may train."""
         with self._lock:
-            is_over = time.monotonic() - self._holding_since.get(visitor, time.monotonic()) > TURN_SECONDS
+            is_over = time.monotonic() - self._holding_since.get(visitor, math.inf) > TURN_SECONDS
             if is_over:
                 del self._places[visitor], self._holding_since[visitor]
             if is_over or self._tickets.get(run) != (visitor, work):
