@@ -80,7 +80,7 @@ def _command_line(shapes: Path, scratch: Path) -> Result:
 
 
 def _page(shapes: Path, scratch: Path) -> Result:
-    with chromium() as browser, serve() as server:
+    with chromium() as browser, serve(home=scratch) as server:
         page = new_visitor(browser)
         page.goto(server.url)
         wait_for(page, "UMAP of z")

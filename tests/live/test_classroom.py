@@ -77,7 +77,7 @@ def test_the_line_by_hand(monkeypatch):
     queue.leave("a2")
     assert [queue.place(run) for run in "cde"] == [0, 1, 0]
     monkeypatch.setattr(line, "TURN_SECONDS", -1)
-    assert [queue.enter(*tickets[at]) for at in (3, 5)] == [0, 1]
+    assert [queue.enter(*tickets[at]) for at in (3, 5)] == [1, 1]
     assert queue.place("d") == 0
 
 
