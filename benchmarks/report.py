@@ -102,12 +102,10 @@ def _tables(results: Results) -> Iterable[list[str]]:
 
 def _pins(results: Results) -> Iterable[list[str]]:
     yield ["Data", "Unaided", "With pins", "LabelSpreading"]
-    for title, names in (("tuned on", TUNED_ON), ("held out", HELD_OUT)):
-        table = [
-            [results.one("pins", data=data)[name] for name in ("unaided", "guided", "spreading")] for data in names
-        ]
-        yield from ([data, *(f"{value:.3f}" for value in row)] for data, row in zip(names, table, strict=True))
-        yield [f"**Mean, {title}**", *(f"**{fmean(column):.3f}**" for column in zip(*table, strict=True))]
+    names = TUNED_ON | HELD_OUT
+    table = [[results.one("pins", data=data)[name] for name in ("unaided", "guided", "spreading")] for data in names]
+    yield from ([data, *(f"{value:.3f}" for value in row)] for data, row in zip(names, table, strict=True))
+    yield ["**Mean**", *(f"**{fmean(column):.3f}**" for column in zip(*table, strict=True))]
 
 
 def _verdict(results: Results) -> Iterable[list[str]]:
