@@ -60,12 +60,17 @@ def workspace() -> Workspace:
     space, query = visitor().workspace, st.query_params.to_dict()
     problems: list[str] = []
     with st.container(key="arrival"):  # always there, so that the rest of the page keeps its place
+        is_new = space.current is None
         if is_local():
             visitors().autosave.watch(space)
-        if space.current is None or (not st.session_state.get("arrived") and _was_opened(query, space)):
+        kept = len(space.runs) * is_new
+        opens_afresh = space.current is None or (is_new and not names_a_run(query))
+        if opens_afresh or (not st.session_state.get("arrived") and _was_opened(query, space)):
             with st.spinner("Loading the data…"):
-                dataset, settings, problems = follow_link(query, space.current.dataset if space.current else None)
+                dataset, settings, problems = follow_link(query, None if opens_afresh else space.run.dataset)
             space.start(dataset, settings)
+    if kept:
+        st.toast("The runs that you named or corrected earlier are in the Run list.")
     st.session_state["arrived"] = True
     if is_local() and (error := visitors().autosave.error):
         st.toast(literal(error), icon=":material/warning:", duration="long")
