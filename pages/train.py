@@ -21,7 +21,8 @@ notice = st.container(key="estimate")
 show_board(board, state)
 if keep:
     run.pause()
-    run.wait(timeout=5)
+    with notice, st.spinner("Waiting for the run…"):
+        run.wait()
     save_dialog(space, run)
 if settings := awaiting_estimate(run):
     with notice, showing_errors(), st.spinner("Timing the paper recipe…"):

@@ -36,6 +36,7 @@ from declab.spec.settings import Settings
 _CLEARLY_CLEANER = 0.6  # a cut must fall to this share of another to overrule it
 _RESOLUTIONS = (1.0, 2.0, 4.0) * 4
 _DOUBTFUL_CUT = 0.04
+_FEWEST_TO_CONTRAST = 1000  # samples; on fewer, a second look would cost more than the whole run
 _AMPLE = 50  # samples to a cluster, from which the neighbour graph can be trusted
 
 
@@ -53,7 +54,7 @@ def find_start(
     prior = None if settings.why_not("prior") else settings.prior
     start = _start(z, x if x.ndim == 2 else None, settings.n_clusters, settings.seed, prior, settings.start or "graph")
     sizes = np.bincount(start.labels)
-    if better_codes and start.cut > _DOUBTFUL_CUT and sizes.max() > 1.5 * sizes.min():
+    if better_codes and len(z) >= _FEWEST_TO_CONTRAST and start.cut > _DOUBTFUL_CUT and sizes.max() > 1.5 * sizes.min():
         with threadpool_limits(1):
             start = _second_look(better_codes(), start, settings.n_clusters, settings.seed)
     by_size = np.argsort(-np.bincount(start.labels, minlength=settings.n_clusters), kind="stable")
